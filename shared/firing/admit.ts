@@ -1,9 +1,10 @@
-import { type Applicant, lineOf, reserveAll, type Verdict } from "../limits/reserve.ts";
+import { type Applicant, lineOf, reserveAll, type Serving, type Verdict } from "../limits/reserve.ts";
 import type { Config } from "../projects/config.ts";
 import { type AttemptSettings, attemptSettings } from "../rules/policy-resolution.ts";
 import { compareText } from "../runtime/collections.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import { BODY_GRACE_SECONDS } from "../sending/sender.ts";
+import type { Waiter } from "../store/lines.ts";
 import { CALLBACK_SETTINGS } from "../triggers/callbacks.ts";
 import { firstExpiredMoment, type PendingRecord } from "../triggers/record.ts";
 import { sendToLongLane, TASK_START_MS } from "../wake-ups/long-lane.ts";
@@ -22,6 +23,11 @@ export interface DueTrigger extends Applicant {
 
 /** By trigger: the position of its row if it now waits, or null if it needs no row. Absent if that is unknown. */
 export type Positions = Map<string, string | null>;
+
+/** Whether the trigger is known to need this row no more. */
+export function hasLeft(positions: Positions, { triggerId, position }: Waiter): boolean {
+  return positions.has(triggerId) && positions.get(triggerId) !== position;
+}
 
 /** Oldest due first. */
 export function applicantsOf(config: Config, triggers: PendingRecord[]): DueTrigger[] {
@@ -58,7 +64,12 @@ function passOn(run: Run, applicants: DueTrigger[]): DueTrigger[] {
 }
 
 /** Starts the triggers that every gate lets through, and puts the others in line. */
-export async function admit(run: Run, config: Config, applicants: DueTrigger[]): Promise<Positions> {
+export async function admit(
+  run: Run,
+  config: Config,
+  applicants: DueTrigger[],
+  serving?: Serving,
+): Promise<Positions> {
   const { projectId } = config.head;
   const positions: Positions = new Map();
   const kept = passOn(run, applicants);
@@ -66,8 +77,7 @@ export async function admit(run: Run, config: Config, applicants: DueTrigger[]):
     for (const id of await startAttempts(run, config, verdicts)) positions.set(id, null);
   };
   const passGates = async (limited: DueTrigger[]): Promise<void> => {
-    const sessionOf = (tag: string) => run.keeperOf(projectId, tag).session;
-    const verdicts = await reserveAll({ services: run.services, config, sessionOf }, limited);
+    const verdicts = await reserveAll({ ...run.gatesOf(projectId), config, serving }, limited);
     const refused = verdicts.flatMap(({ applicant: { trigger, line }, refusedBy }) =>
       refusedBy === undefined ? [] : [{ trigger, line, blockedBy: refusedBy }],
     );

@@ -15,7 +15,7 @@ import { tendRecurring } from "./tick.ts";
 export const NEAR_MS = LEAD_MS + 2000;
 
 /** Early enough to be there when it is needed, late enough to still be fresh then. */
-const READ_CONFIG_AHEAD_MS = 350;
+export const READ_CONFIG_AHEAD_MS = 350;
 
 const BODIES_AT_ONCE = 8;
 

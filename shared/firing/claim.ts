@@ -56,7 +56,7 @@ export async function startAttempts(
 ): Promise<string[]> {
   const { services } = run;
   const claimedOrGone: string[] = [];
-  const usagePermit = run.usage.openBatch(config.head.projectId);
+  const usagePermit = run.usage.openBatch(config.head);
   const starting = admitted.map(({ applicant, tickets }) => {
     const { trigger, line, holdMs } = applicant;
     const notBefore = Math.max(trigger.next.at, ...tickets.map((ticket) => ticket.notBefore));

@@ -1,5 +1,5 @@
 import { ARM_SLACK_MS, closeBacklog } from "../limits/backlog.ts";
-import { type Backlog, type Gate, withBacklog } from "../limits/gate.ts";
+import { type Backlog, drainerAt, type Gate, withBacklog } from "../limits/gate.ts";
 import type { Decision } from "../limits/gate-session.ts";
 import { NO_LIMITS } from "../limits/reserve.ts";
 import { AHEAD_MS, type Opening } from "../limits/room.ts";
@@ -11,11 +11,14 @@ import type { WakeUp } from "../wake-ups/message.ts";
 import { delaySeconds } from "../wake-ups/queue.ts";
 import { isBeyondQueue, wake } from "../wake-ups/wake.ts";
 import type { GateKeeper } from "./gate-keeper.ts";
-import type { Front } from "./line-reader.ts";
+import type { Front, Head } from "./line-reader.ts";
 import type { Lane, Run } from "./run.ts";
-import { backupBy, isDrainedByOther, serve } from "./serve.ts";
+import { serve } from "./serve.ts";
+import { MOST_PER_ROUND, shareOut } from "./share-out.ts";
+import { backupBy, isDrainedByOther } from "./turn.ts";
 
-const MOST_PER_ROUND = 100;
+/** How often a drainer looks whether its helpers have reserved and sent. */
+const HELPER_POLL_MS = 50;
 
 /** A drainer comes back this long before there is room, and reserves all that opens within `AHEAD_MS`. */
 const LOOK_AHEAD_MS = AHEAD_MS / 2;
@@ -28,6 +31,8 @@ interface Sequel {
   lookAt?: number;
   isArm?: boolean;
   wakeUp?: WakeUp;
+  /** Owners of receipts who saw a drainer at work count on one more look after it has let go. */
+  owesLook?: boolean;
 }
 
 /**
@@ -104,24 +109,43 @@ async function rest(run: Run, keeper: GateKeeper, config: Config, lane?: Lane): 
     if (hasRoom && !lane) return { gate: current, result: { lookAt: now } };
     const released = withBacklog(room.gate, { drainer: drainer && { ...drainer, until: 0 } });
     if (hasRoom) return restingUntil(run, keeper, released, { at: now, isCertain: true }, lane);
-    return restingUntil(run, keeper, released, room.result.next);
+    const resting = restingUntil(run, keeper, released, room.result.next);
+    const owesLook = Boolean(drainer?.until) && gate.leases.some(({ receipt }) => receipt);
+    return { gate: resting.gate, result: { ...resting.result, owesLook } };
   });
   keeper.mayWaitForDrainer = false;
   if (sequel.isArm && sequel.lookAt !== undefined) keeper.takeArm(sequel.lookAt);
   if (sequel.wakeUp) await (lane === "long" ? sendToLongLane : wake)(services, [sequel.wakeUp]);
-  return sequel.lookAt ?? Infinity;
+  return sequel.owesLook ? services.clock.now() : (sequel.lookAt ?? Infinity);
 }
 
 /** With no room: clears away the rows of waiters that have left, until the oldest real one is known. */
-async function prune(run: Run, keeper: GateKeeper, config: Config, front: Front): Promise<number> {
-  const oldest = front.heads.find(({ trigger }) => trigger);
+async function prune(
+  run: Run,
+  keeper: GateKeeper,
+  config: Config,
+  front: Front,
+  heads: Head[],
+): Promise<number> {
+  const oldest = heads.find(({ trigger }) => trigger);
   if (oldest) {
     const pruned = { oldestAt: dueAtOf(oldest.row), isThinned: undefined };
     await keeper.session.update((gate) => ({ gate: withBacklog(gate, pruned), result: undefined }));
   } else {
-    await serve(run, keeper, config, front);
+    await serve(run, keeper, config, front, heads);
   }
   return run.services.clock.now();
+}
+
+/** Keeps the drainer's lease, so that helpers go on reporting in receipts. */
+async function awaitHelpers({ services }: Run, { session }: GateKeeper): Promise<number> {
+  if (session.hasNews) await session.flush();
+  return services.clock.now() + HELPER_POLL_MS;
+}
+
+function hasHelpersSending(run: Run, gate: Gate): boolean {
+  const isDrainer = drainerAt(gate, run.services.clock.now()) === run.id;
+  return isDrainer && gate.leases.some(({ receipt, unsent }) => receipt && unsent > 0);
 }
 
 /** Tells the gate this run's news and, if it has waiters and room, serves one round. Returns when to look again. */
@@ -133,20 +157,24 @@ export async function drainStep(run: Run, keeper: GateKeeper): Promise<number> {
   if (!gate.backlog) return Infinity;
   const known = await configFor(run, keeper, gate.backlog);
   if (isDrainedByOther(run, gate)) return rest(run, keeper, known);
+  const sharing = await shareOut(run, keeper, known, gate, gate.backlog);
+  if (sharing) return sharing === "shared" ? services.clock.now() : awaitHelpers(run, keeper);
   const limits = limitsOf(known.index, session.tag) ?? NO_LIMITS;
   const { times } = (await session.roomAt(gate, known, limits, MOST_PER_ROUND)).result;
+  if (times.length === 0 && hasHelpersSending(run, gate)) return awaitHelpers(run, keeper);
   if (times.length === 0 && !gate.backlog.isThinned) return rest(run, keeper, known);
 
   if (times.length === 0) reader.forget();
   const front = await reader.front(gate.backlog, times.length || MOST_PER_ROUND);
-  if (front.heads.length === 0 && front.parked.length === 0) {
+  if (front.rows.length === 0 && front.parked.length === 0) {
     reader.forget();
     return (await closeBacklog(services, session, front.backlog.closing)) ? Infinity : services.clock.now();
   }
-  if (times.length === 0) return prune(run, keeper, known, front);
-  const lastChangeAt = Math.max(0, ...front.heads.map(({ trigger }) => trigger?.updatedAt ?? 0));
+  const heads = await reader.headsOf(front.rows);
+  if (times.length === 0) return prune(run, keeper, known, front, heads);
+  const lastChangeAt = Math.max(0, ...heads.map(({ trigger }) => trigger?.updatedAt ?? 0));
   const config = await run.configOf(session.projectId).recent(lastChangeAt);
-  const outcome = await serve(run, keeper, config, front);
+  const outcome = await serve(run, keeper, config, front, heads);
   if (outcome === "served") return services.clock.now();
   if (outcome !== "stuck") return rest(run, keeper, config, outcome);
   return Math.max(await rest(run, keeper, config), services.clock.now() + STUCK_PAUSE_MS);

@@ -7,6 +7,7 @@ import { readTriggers } from "../store/triggers.ts";
 import type { WakeUp } from "../wake-ups/message.ts";
 import { announcePolicies } from "./announce.ts";
 import { attend } from "./attend.ts";
+import { help } from "./help.ts";
 import { Run } from "./run.ts";
 
 /** One executor run: does what the wake-ups call for, and returns when nothing of it is left running. */
@@ -29,6 +30,7 @@ export async function execute(
       );
     }
     for (const wakeUp of ofProject) {
+      if (wakeUp.kind === "handover") run.tasks.spawn("Helping a drainer", () => help(run, wakeUp));
       if (wakeUp.kind !== "gate") continue;
       run.tasks.spawn("Waking a gate", async () => {
         await sleepUntil(services.clock, wakeUp.at);

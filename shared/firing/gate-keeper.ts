@@ -1,6 +1,7 @@
 import { ARM_SLACK_MS } from "../limits/backlog.ts";
 import { GateSession } from "../limits/gate-session.ts";
 import { errorFields } from "../runtime/telemetry.ts";
+import type { Waiter } from "../store/lines.ts";
 import { backOff } from "../store/races.ts";
 import { drainStep } from "./drain.ts";
 import { LineReader } from "./line-reader.ts";
@@ -20,6 +21,8 @@ export class GateKeeper {
   episodeWithConfig?: string;
   /** Set by a wake-up, which may be the only one to come for a drainer that has died. */
   mayWaitForDrainer = false;
+  /** By handover: the waiters whose helper has yet to reserve. */
+  readonly handedOver = new Map<string, Waiter[]>();
   readonly #run: Run;
   #ownArms: number[] = [];
   #lookAt = Infinity;

@@ -7,6 +7,7 @@ import {
   dueAtOf,
   type LineRow,
   markerFor,
+  markerForOnly,
   newPosition,
   type Waiter,
   writeLineRows,
@@ -18,6 +19,9 @@ import { waitingAt } from "../triggers/transitions.ts";
 import type { Run } from "./run.ts";
 
 const MARKS_AT_ONCE = 12;
+
+/** So few rows of one line get a marker each, which costs less than the drainer's query for them. */
+const MOST_MARKED_SINGLY = 4;
 
 export interface Refused {
   trigger: PendingRecord;
@@ -73,9 +77,12 @@ export async function joinLines(
   });
   const rows = joiners.map(({ row }) => row);
   const ofSeveralTags = joiners.filter(({ row }) => row.line.length > 1);
-  const markers = [...groupBy(ofSeveralTags, ({ row }) => row.line.join()).values()].map(([head]) =>
-    markerFor(services, head.place.blockedBy, head.row),
-  );
+  const markers = [...groupBy(ofSeveralTags, ({ row }) => row.line.join()).values()].flatMap((group) => {
+    const [{ place, row: head }] = group;
+    return group.length > MOST_MARKED_SINGLY
+      ? [markerFor(services, place.blockedBy, head)]
+      : group.map(({ row }) => markerForOnly(services, place.blockedBy, row));
+  });
   await persevere(services, () => writeLineRows(services, projectId, rows));
   await persevere(services, () => writeLineRows(services, projectId, markers));
   const toDrain = await announceRows(run, projectId, [

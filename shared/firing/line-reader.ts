@@ -1,11 +1,11 @@
 import type { Backlog } from "../limits/gate.ts";
-import { GATES_AT_ONCE } from "../limits/reserve.ts";
-import { compareText, groupBy } from "../runtime/collections.ts";
-import { mapConcurrently } from "../runtime/concurrency.ts";
+import { Survey } from "../limits/survey.ts";
+import { compareText } from "../runtime/collections.ts";
 import type { Services } from "../runtime/services.ts";
-import { isBehind, isMarker, type LineRow, type Marker, readLine, type Waiter } from "../store/lines.ts";
+import { isBehind, isMarker, type LineRow, readLine, type Waiter } from "../store/lines.ts";
 import { readTriggers } from "../store/triggers.ts";
 import { isInTurn, type PendingRecord } from "../triggers/record.ts";
+import { lookIntoLines, type ParkedLine } from "./parked-lines.ts";
 
 /** A newcomer that is due earlier than the rows at hand is overtaken for at most this long. */
 const PAGE_FRESH_MS = 400;
@@ -24,19 +24,21 @@ interface Page {
   backlog: Backlog;
 }
 
-/** A line of several tags that is parked at this gate, with its first waiters. */
-export interface ParkedLine {
-  markers: Marker[];
-  waiters: Waiter[];
-}
-
 export interface Front {
-  /** The oldest waiters of all lines at this gate. The trigger is absent if the row is stale. */
-  heads: { row: Waiter; trigger?: PendingRecord }[];
+  /** The oldest waiters of all lines at this gate. */
+  rows: Waiter[];
   parked: ParkedLine[];
-  /** Whether nobody was seen behind the heads. */
+  /** Whether nobody was seen behind the rows. */
   isAll: boolean;
   backlog: Backlog;
+  /** The other gates that were read for it. */
+  survey: Survey;
+}
+
+/** The trigger is absent if the row is stale. */
+export interface Head {
+  row: Waiter;
+  trigger?: PendingRecord;
 }
 
 /** Finds the oldest waiters at one gate, remembering a page of its line between rounds. */
@@ -70,18 +72,22 @@ export class LineReader {
 
   async front(backlog: Backlog, wanted: number): Promise<Front> {
     const page = await this.#pageFor(backlog, wanted);
-    const first = page.rows.slice(0, wanted);
-    const opened = new Set(first.filter(isMarker).map(({ parked }) => parked.join()));
-    const isOpened = (row: LineRow): row is Marker => isMarker(row) && opened.has(row.parked.join());
-    const markersByLine = [...groupBy(page.rows.filter(isOpened), ({ parked }) => parked.join()).values()];
-    const parked = await mapConcurrently(markersByLine, GATES_AT_ONCE, async (markers) => {
-      const waiters = await readLine(this.#services, this.#projectId, markers[0].parked, wanted + 1);
-      return { markers, waiters: waiters as Waiter[] };
+    const services = this.#services;
+    const projectId = this.#projectId;
+    const survey = new Survey(services, projectId);
+    const parked = await lookIntoLines({
+      services,
+      projectId,
+      tag: this.#tag,
+      survey,
+      rows: page.rows,
+      wanted,
     });
 
     // Nobody may go ahead of a row that was not looked into.
+    const lookedInto = new Set(parked.flatMap(({ markers }) => markers));
     const unseen =
-      page.rows.slice(wanted).find((row) => !isOpened(row)) ??
+      page.rows.find((row, at) => (isMarker(row) ? !lookedInto.has(row) : at >= wanted)) ??
       (page.isWholeLine ? undefined : page.rows.at(-1));
     const own = page.rows.filter((row): row is Waiter => !isMarker(row));
     const seen = [...own, ...parked.flatMap(({ waiters }) => waiters)].sort((a, b) =>
@@ -91,17 +97,22 @@ export class LineReader {
     this.#extraRows =
       rows.length === 0 && unseen ? Math.min(this.#extraRows * 4, MOST_EXTRA_ROWS) : EXTRA_ROWS;
 
-    await this.#readTriggers(rows, own);
-    const heads = rows.map((row) => ({ row, trigger: this.#triggerOf(row) }));
-    return { heads, parked, isAll: !unseen && rows.length === seen.length, backlog: page.backlog };
+    return { rows, parked, isAll: !unseen && rows.length === seen.length, backlog: page.backlog, survey };
+  }
+
+  async headsOf(rows: Waiter[]): Promise<Head[]> {
+    const behind = (this.#page?.rows ?? []).filter((row): row is Waiter => !isMarker(row));
+    await this.#readTriggers(rows, behind.slice(0, rows.length + EXTRA_ROWS));
+    return rows.map((row) => ({ row, trigger: this.#triggerOf(row) }));
   }
 
   async #pageFor(backlog: Backlog, wanted: number): Promise<Page> {
     const now = this.#services.clock.now();
     const page = this.#page;
     const isEnough = page && (page.rows.length >= wanted || (page.isWholeLine && page.rows.length > 0));
-    if (isEnough && now - page.readAt < PAGE_FRESH_MS && page.backlog.episode === backlog.episode)
-      return page;
+    // A page with markers serves once, since an older part of their lines may be parked here at any time.
+    const isFresh = page && now - page.readAt < PAGE_FRESH_MS && !page.rows.some(isMarker);
+    if (isEnough && isFresh && page.backlog.episode === backlog.episode) return page;
     const limit = wanted + this.#extraRows;
     const rows = await readLine(this.#services, this.#projectId, [this.#tag], limit);
     this.#page = { rows, isWholeLine: rows.length < limit, readAt: now, backlog };

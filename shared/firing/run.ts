@@ -1,3 +1,5 @@
+import { ReceiptWriter } from "../limits/receipts.ts";
+import type { Gates } from "../limits/reserve.ts";
 import { UsageLog } from "../limits/usage-log.ts";
 import { limitsOf } from "../rules/policy-resolution.ts";
 import { randomToken } from "../runtime/random.ts";
@@ -85,6 +87,14 @@ export class Run {
     const keeper = this.#keepers.get(`${projectId} ${tag}`) ?? new GateKeeper(this, projectId, tag);
     this.#keepers.set(`${projectId} ${tag}`, keeper);
     return keeper;
+  }
+
+  gatesOf(projectId: string): Gates {
+    return {
+      services: this.services,
+      sessionOf: (tag) => this.keeperOf(projectId, tag).session,
+      newReceipt: () => new ReceiptWriter(this.services, this.tasks, projectId),
+    };
   }
 
   /** Sends the trigger's wake-up, packed with any others that come while one call is under way. */

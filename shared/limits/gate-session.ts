@@ -15,7 +15,10 @@ import {
   withReserved,
 } from "./gate.ts";
 import { type Permit, permitFor } from "./permit.ts";
-import { floorOf, isPaused, type Room, roomOf, windowsToRead } from "./room.ts";
+import { type Receipts, type ReceiptWriter, readReceiptsOf, withReceipts } from "./receipts.ts";
+import { AHEAD_MS, floorOf, isPaused, NO_UNGATED, type Room, roomOf, windowsToRead } from "./room.ts";
+import type { Reading } from "./survey.ts";
+import { mayHaveUsage } from "./tag-families.ts";
 import { withUngated } from "./ungated.ts";
 
 export interface Decision<T> {
@@ -32,6 +35,10 @@ export interface Reservation {
   holdMs: number;
   /** The gate to reserve on, with any other change for the same write; or undefined to reserve nothing. */
   admit(gate: Gate): Gate | undefined;
+  /** Those of the gate, if they have just been read. */
+  receipts?: Receipts;
+  /** Where to report on the lease, if not at the gate. */
+  reportTo?: ReceiptWriter;
 }
 
 export interface Ticket {
@@ -49,6 +56,8 @@ export class GateSession {
   readonly #history = new Map<number, Chunk>();
   #known?: Gate;
   #hasNews = false;
+  #hasReserved = false;
+  #reportTo?: ReceiptWriter;
   #lastUpdate: Promise<unknown> = Promise.resolve();
 
   /** `onNews` must see to it that `update` is called soon: at once for urgent news, which may make room. */
@@ -65,16 +74,25 @@ export class GateSession {
     this.#report = { id: randomToken(services.random), slots: 0, unsent: 0, startCount: 0, starts: [] };
   }
 
+  get hasNews(): boolean {
+    return this.#hasNews;
+  }
+
+  get hasReserved(): boolean {
+    return this.#hasReserved;
+  }
+
   /** Takes a gate that was read elsewhere, and returns it as it will be with this executor's news. */
-  adopt(stored: Gate): Gate {
+  adopt({ stored, receipts }: Reading): Gate {
     this.#known = stored;
-    return this.#withNews(stored);
+    return this.#withNews(withReceipts(stored, receipts, this.#report.id));
   }
 
   /** Writes nothing. With news to tell, a write follows that will show whether the known gate was stale. */
   async peek(): Promise<Gate> {
     const known = this.#hasNews ? this.#known : undefined;
-    return this.adopt(known ?? (await readGate(this.#services, this.projectId, this.tag)));
+    const stored = known ?? (await readGate(this.#services, this.projectId, this.tag));
+    return this.adopt({ stored, receipts: await this.#receiptsOf(stored) });
   }
 
   /** Compare-and-set. What `decide` returns always rests on the gate as it was at some moment during this call. */
@@ -87,15 +105,24 @@ export class GateSession {
   }
 
   /** The gate comes back with what was learnt of its past, for the next write to keep. */
-  async roomAt(current: Gate, config: Config, limits: Limits, wanted: number): Promise<Decision<Room>> {
+  async roomAt(
+    current: Gate,
+    config: Config,
+    limits: Limits,
+    wanted: number,
+    aheadMs = AHEAD_MS,
+  ): Promise<Decision<Room>> {
     const { clock } = this.#services;
     if (isPaused(limits))
       return { gate: current, result: { times: [], next: { at: Infinity, isCertain: true } } };
     const policies = { ...config.head, hasCap: limits.maxConcurrent !== undefined };
-    const view = { ...(await withUngated(this.#services, current, policies)), history: this.#history };
+    const past = mayHaveUsage(config, this.tag)
+      ? await withUngated(this.#services, current, policies)
+      : { gate: current, ungated: NO_UNGATED };
+    const view = { ...past, history: this.#history };
     const readAt = clock.now();
     await allFinished(
-      windowsToRead(view, limits, wanted, readAt).map(async (spanMs) => {
+      windowsToRead(view, limits, wanted, { now: readAt, until: readAt + aheadMs }).map(async (spanMs) => {
         this.#history.set(spanMs, await readLogAfter(this.#services, view.gate, readAt - spanMs));
       }),
     );
@@ -103,7 +130,10 @@ export class GateSession {
     const floors = Object.fromEntries(
       limits.windows.map(({ spanMs }) => [spanMs, floorOf(view, spanMs, now)]),
     );
-    return { gate: { ...view.gate, floors }, result: roomOf(view, limits, wanted, now) };
+    return {
+      gate: { ...view.gate, floors },
+      result: roomOf(view, limits, wanted, { now, until: now + aheadMs }),
+    };
   }
 
   /** As many of the wanted tickets as there is room for. */
@@ -117,12 +147,21 @@ export class GateSession {
     return done;
   }
 
-  #update<T>(decide: Decide<T>): Promise<T> {
-    return retryRaces(this.#services, () => this.#tryUpdate(decide));
+  #update<T>(decide: Decide<T>, receipts?: Receipts): Promise<T> {
+    this.#reportTo = undefined;
+    return retryRaces(this.#services, (isRepeat) => this.#tryUpdate(decide, isRepeat ? undefined : receipts));
   }
 
   /** The report learns of the tickets only once they are stored, so it undoes a write that worked unseen. */
-  async #reserve({ config, limits, wanted, holdMs, admit }: Reservation): Promise<Ticket[]> {
+  async #reserve({
+    config,
+    limits,
+    wanted,
+    holdMs,
+    admit,
+    receipts,
+    reportTo,
+  }: Reservation): Promise<Ticket[]> {
     const report = this.#report;
     const { times, sendBy } = await this.#update(async (current) => {
       const admitting = admit(current);
@@ -137,17 +176,22 @@ export class GateSession {
         unsent: slots,
         sendBy,
         reported: report.startCount,
+        receipt: reportTo?.id,
       };
       return {
         gate: room && slots > 0 ? withReserved(room.gate, lease) : current,
         result: { times, sendBy },
       };
-    }).catch((error) => {
+    }, receipts).catch((error) => {
       this.#tell(true);
       throw error;
     });
     report.slots += times.length;
     report.unsent += times.length;
+    if (times.length > 0) {
+      this.#hasReserved = true;
+      this.#reportTo = reportTo;
+    }
     return times.map((notBefore) => ({ notBefore, permit: this.#permitUntil(sendBy, limits) }));
   }
 
@@ -172,22 +216,29 @@ export class GateSession {
 
   #tell(isUrgent: boolean): void {
     this.#hasNews = true;
-    this.#onNews(isUrgent);
+    if (this.#reportTo) this.#reportTo.note(this.tag, this.#report, () => this.#onNews(true));
+    else this.#onNews(isUrgent);
   }
 
-  #withNews(stored: Gate): Gate {
-    return withoutExpired(withReport(stored, this.#report), this.#services.clock.now());
+  #receiptsOf(stored: Gate): Promise<Receipts> {
+    return readReceiptsOf(this.#services, [stored], this.#report.id);
   }
 
-  async #tryUpdate<T>(decide: Decide<T>): Promise<T> {
+  #withNews(gate: Gate): Gate {
+    return withoutExpired(withReport(gate, this.#report), this.#services.clock.now());
+  }
+
+  async #tryUpdate<T>(decide: Decide<T>, receipts?: Receipts): Promise<T> {
     const wasKnown = this.#known !== undefined;
     const stored = this.#known ?? (await readGate(this.#services, this.projectId, this.tag));
     this.#known = undefined;
+    // Anyone can work this much out, so it alone is no reason to write.
+    const told = withReceipts(stored, receipts ?? (await this.#receiptsOf(stored)), this.#report.id);
     this.#hasNews = false;
     const toldStarts = this.#report.starts.length;
-    const { gate, result } = await decide(this.#withNews(stored));
+    const { gate, result } = await decide(this.#withNews(told));
 
-    if (JSON.stringify(gate) !== JSON.stringify(stored)) {
+    if (JSON.stringify(gate) !== JSON.stringify(told)) {
       await logSealed(this.#services, stored);
       this.#known = await saveGate(this.#services, {
         ...gate,

@@ -24,6 +24,15 @@ export interface Lease {
   sendBy: number;
   /** How many of the owner's starts are already in the gate's total, so that reporting twice counts once. */
   reported: number;
+  /** Where the owner reports until it next writes the gate. */
+  receipt?: string;
+}
+
+/** Room that a drainer keeps for a handover, until its helper has reserved or is too late. */
+export interface Earmark {
+  id: string;
+  count: number;
+  until: number;
 }
 
 /** Present while triggers may be waiting at the gate. */
@@ -35,6 +44,7 @@ export interface Backlog {
   closing?: string;
   /** Keeps other executors from serving the same waiters. Limits do not depend on it. */
   drainer?: { id: string; until: number };
+  earmarks?: Earmark[];
   /** The one pending wake-up, for when the gate next has room. */
   armedFor?: number;
   /** When the sweeper should have someone look, in case whoever is expected back has died. */
@@ -105,6 +115,10 @@ export function nextLookAt({ armedFor, backupAt }: Backlog): number | undefined 
     : Math.min(armedFor, backupAt);
 }
 
+export function drainerAt({ backlog }: Gate, now: number): string | undefined {
+  return backlog?.drainer && backlog.drainer.until > now ? backlog.drainer.id : undefined;
+}
+
 /** A start is only ever moved later, which can delay a request but never let one through early. */
 export function withStarts(gate: Gate, starts: Start[]): Gate {
   if (starts.length === 0) return gate;
@@ -126,11 +140,12 @@ export function withStarts(gate: Gate, starts: Start[]): Gate {
   return { ...gate, total: gate.total + countOf(starts), recent, sealed, sealedThrough };
 }
 
-export function withReport(gate: Gate, { id, slots, unsent, startCount, starts }: Report): Gate {
+export function withReport(gate: Gate, report: Report, receipt?: string): Gate {
+  const { id, slots, unsent, startCount, starts } = report;
   const lease = gate.leases.find((candidate) => candidate.id === id);
   if (!lease) return gate;
   const unreported = starts.slice(Math.max(0, starts.length - (startCount - lease.reported)));
-  const updated = { ...lease, slots, unsent: Math.min(unsent, lease.unsent), reported: startCount };
+  const updated = { ...lease, slots, unsent: Math.min(unsent, lease.unsent), reported: startCount, receipt };
   const leases = gate.leases.flatMap((other) => (other !== lease ? [other] : slots > 0 ? [updated] : []));
   return withStarts(
     { ...gate, leases },
@@ -148,6 +163,7 @@ export function withReserved(gate: Gate, reserved: Lease): Gate {
     unsent: held.unsent + reserved.unsent,
     sendBy: reserved.sendBy,
     until: Math.max(held.until, reserved.until),
+    receipt: reserved.receipt,
   };
   return { ...gate, leases: gate.leases.map((other) => (other === held ? lease : other)) };
 }

@@ -29,6 +29,12 @@ export interface GateView {
   history: ReadonlyMap<number, Chunk>;
 }
 
+/** The stretch of time in which room is looked for. */
+export interface Outlook {
+  now: number;
+  until: number;
+}
+
 export interface Opening {
   at: number;
   /** False if it hangs on a lease, whose owner will most likely be back sooner. */
@@ -36,7 +42,7 @@ export interface Opening {
 }
 
 export interface Room {
-  /** When each of the next requests may leave, none later than `AHEAD_MS` from now. */
+  /** When each of the next requests may leave, within the outlook. */
   times: number[];
   /** When the one after them may. Never, under a rate of 0. */
   next: Opening;
@@ -82,7 +88,7 @@ function startNumber(
   timeline: Timeline,
   page: Chunk | undefined,
   spanMs: number,
-  now: number,
+  until: number,
 ): Opening {
   if (ordinal > timeline.logged) {
     let seen = timeline.logged;
@@ -98,19 +104,22 @@ function startNumber(
     if (seen >= ordinal) return { at, isCertain: true };
   }
   // It lies past what was read: no room now, and worth another look when the page has left the window.
-  return { at: Math.max(page?.starts.at(-1)?.[0] ?? 0, now + AHEAD_MS + 1 - spanMs), isCertain: true };
+  return { at: Math.max(page?.starts.at(-1)?.[0] ?? 0, until + 1 - spanMs), isCertain: true };
 }
 
-function slotOpening({ gate, ungated }: GateView, cap: number, ahead: number, now: number): Opening {
+function slotOpening({ gate, ungated }: GateView, cap: number, ahead: number, outlook: Outlook): Opening {
+  const beyond = outlook.until + 1;
   if (sum(gate.leases.map(({ slots }) => slots)) + ungated.inFlight + ahead < cap) return LONG_AGO;
-  if (ungated.inFlight > 0 && ungated.mayEndUnheard) return { at: now + UNGATED_POLL_MS, isCertain: true };
+  if (ungated.inFlight > 0 && ungated.mayEndUnheard)
+    return { at: Math.max(outlook.now + UNGATED_POLL_MS, beyond), isCertain: true };
   return {
-    at: Math.max(Math.min(ungated.until, ...gate.leases.map(({ until }) => until)), now + AHEAD_MS + 1),
+    at: Math.max(Math.min(ungated.until, ...gate.leases.map(({ until }) => until)), beyond),
     isCertain: false,
   };
 }
 
-export function roomOf(view: GateView, limits: Limits, wanted: number, now: number): Room {
+export function roomOf(view: GateView, limits: Limits, wanted: number, outlook: Outlook): Room {
+  const { now, until } = outlook;
   const timeline = timelineOf(view);
   const windows = limits.windows.map((window) => ({ ...window, floor: floorOf(view, window.spanMs, now) }));
   const openingFor = (ahead: number): Opening => {
@@ -118,17 +127,17 @@ export function roomOf(view: GateView, limits: Limits, wanted: number, now: numb
       const ordinal = timeline.total + ahead - limit + 1;
       if (ahead >= limit) return NEVER;
       if (ordinal <= floor) return LONG_AGO;
-      const { at, isCertain } = startNumber(ordinal, timeline, view.history.get(spanMs), spanMs, now);
+      const { at, isCertain } = startNumber(ordinal, timeline, view.history.get(spanMs), spanMs, until);
       return { at: at + spanMs, isCertain };
     });
-    openings.push(slotOpening(view, limits.maxConcurrent ?? Infinity, ahead, now));
+    openings.push(slotOpening(view, limits.maxConcurrent ?? Infinity, ahead, outlook));
     const latest = Math.max(now, ...openings.map(({ at }) => at));
-    const blocking = openings.filter(({ at }) => at > now + AHEAD_MS);
+    const blocking = openings.filter(({ at }) => at > until);
     return { at: latest, isCertain: latest === Infinity || blocking.every(({ isCertain }) => isCertain) };
   };
   const times: number[] = [];
   let next = openingFor(0);
-  while (times.length < wanted && next.at <= now + AHEAD_MS) {
+  while (times.length < wanted && next.at <= until) {
     times.push(next.at);
     next = openingFor(times.length);
   }
@@ -136,14 +145,15 @@ export function roomOf(view: GateView, limits: Limits, wanted: number, now: numb
 }
 
 /** The window lengths for which `roomOf` needs a newer page of the log. None, unless a limit may be near. */
-export function windowsToRead(view: GateView, limits: Limits, wanted: number, now: number): number[] {
+export function windowsToRead(view: GateView, limits: Limits, wanted: number, outlook: Outlook): number[] {
+  const { now, until } = outlook;
   const { logged, total } = timelineOf(view);
   const needsPage = ({ spanMs, limit }: Limits["windows"][number]): boolean => {
     const lastNeeded = Math.min(logged, total + Math.min(wanted, limit) - limit);
     if (total - limit + 1 > logged || lastNeeded <= floorOf(view, spanMs, now)) return false;
     const page = view.history.get(spanMs);
     if (!page) return true;
-    const reachesFarEnough = (page.starts.at(-1)?.[0] ?? 0) + spanMs > now + AHEAD_MS;
+    const reachesFarEnough = (page.starts.at(-1)?.[0] ?? 0) + spanMs > until;
     return !reachesFarEnough && page.totalBefore + countOf(page.starts) < lastNeeded;
   };
   return [...new Set(limits.windows.filter(needsPage).map(({ spanMs }) => spanMs))];
@@ -161,7 +171,8 @@ export function mostRoomOf(gate: Gate, limits: Limits, wanted: number, now: numb
   const view = { gate, ungated: NO_UNGATED, history: new Map() };
   const { logged } = timelineOf(view);
   const floors = Object.fromEntries(limits.windows.map(({ spanMs }) => [spanMs, logged]));
-  return roomOf({ ...view, gate: { ...gate, floors } }, limits, wanted, now).times.length;
+  return roomOf({ ...view, gate: { ...gate, floors } }, limits, wanted, { now, until: now + AHEAD_MS }).times
+    .length;
 }
 
 export function isPaused(limits: Limits): boolean {

@@ -6,7 +6,7 @@ import { CLOCK_SKEW_MS, type Gate, SEEN_WITHIN_MS, type Start, withStarts } from
 import { NO_UNGATED, type Ungated } from "./room.ts";
 
 /** By then every executor has seen a policy change, and a row says how many of its batch were really sent. */
-const SETTLED_MS = 1500;
+export const SETTLED_MS = 1500;
 
 const ROWS_PER_READ = 2000;
 

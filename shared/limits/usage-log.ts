@@ -1,11 +1,13 @@
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import type { Tasks } from "../runtime/tasks.ts";
+import type { ConfigHead } from "../store/configs.ts";
 import { sortableTime } from "../store/items.ts";
 import { persevere } from "../store/races.ts";
 import { type TagUsage, writeUsages } from "../store/usage.ts";
 import { GateSession } from "./gate-session.ts";
 import { type Permit, permitFor } from "./permit.ts";
+import { isNotedFor, noteUnlimitedUse } from "./tag-families.ts";
 import { STILL_UNLIMITED, withUngated } from "./ungated.ts";
 
 /** Changes to rows are gathered for this long, unless nothing is left in flight. */
@@ -41,10 +43,11 @@ export class UsageLog {
   }
 
   /** Opens a batch: its attempts share one row for each tag. Take all its permits in the same tick. */
-  openBatch(projectId: string): (tag: string, until: number) => Permit {
+  openBatch(head: ConfigHead): (tag: string, until: number) => Permit {
     const rows = new Map<string, TagUsage>();
     return (tag, until) => {
-      const row = rows.get(tag) ?? this.#newRow(projectId, tag);
+      if (rows.size === 0) this.#tasks.spawn("Noting unlimited use", () => this.#noteFamilies(head, rows));
+      const row = rows.get(tag) ?? this.#newRow(head.projectId, tag);
       rows.set(tag, row);
       row.unsent++;
       row.inFlight++;
@@ -53,6 +56,13 @@ export class UsageLog {
       this.#noteChange(row, true);
       return this.#permitIn(row);
     };
+  }
+
+  async #noteFamilies(head: ConfigHead, rows: Map<string, TagUsage>): Promise<void> {
+    // By the next tick the batch has all its rows.
+    await Promise.resolve();
+    const tags = [...rows.keys()].filter((tag) => !isNotedFor(head, tag, this.#services.clock.now()));
+    if (tags.length > 0) await noteUnlimitedUse(this.#services, head.projectId, tags);
   }
 
   #newRow(projectId: string, tag: string): TagUsage {

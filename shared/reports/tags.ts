@@ -1,5 +1,6 @@
 import type { TagStatus } from "../contract/replies.ts";
 import { type Gate, withoutExpired } from "../limits/gate.ts";
+import { readReceiptsOf, withReceipts } from "../limits/receipts.ts";
 import { GATES_AT_ONCE } from "../limits/reserve.ts";
 import { usedIn } from "../limits/room.ts";
 import { STILL_UNLIMITED, withUngated } from "../limits/ungated.ts";
@@ -72,9 +73,10 @@ async function useOf(
   config: Config,
   stored: Gate,
 ): Promise<Pick<TagStatus, "inFlight" | "windows">> {
+  const told = withReceipts(stored, await readReceiptsOf(services, [stored]));
   const now = services.clock.now();
   const windows = limitsOf(config.index, stored.tag)?.windows ?? [];
-  const { gate, ungated } = await withUngated(services, withoutExpired(stored, now), STILL_UNLIMITED);
+  const { gate, ungated } = await withUngated(services, withoutExpired(told, now), STILL_UNLIMITED);
   const pages = await allFinished(
     windows.map(async ({ spanMs }) => [spanMs, await readLogAfter(services, gate, now - spanMs)] as const),
   );

@@ -22,13 +22,18 @@ export interface ConfigHead extends Versioned {
   content?: Blob;
   /** Tags of changed policies whose gates have yet to be woken. */
   unannounced: string[];
+  /** By family of tags: the last day on which one was used without limits. If this is absent, any may have been. */
+  unlimitedUse?: Record<string, number>;
 }
 
 const keyOf = (projectId: string): Key => soleItem(`C#${projectId}`);
 
+export function emptyConfigHead(projectId: string): ConfigHead {
+  return { projectId, revision: 0, changedAt: 0, unannounced: [] };
+}
+
 export async function readConfigHead(services: Services, projectId: string): Promise<ConfigHead> {
-  const head = await readRecord<ConfigHead>(services, keyOf(projectId));
-  return head ?? { projectId, revision: 0, changedAt: 0, unannounced: [] };
+  return (await readRecord<ConfigHead>(services, keyOf(projectId))) ?? emptyConfigHead(projectId);
 }
 
 export function saveConfigHead(services: Services, head: ConfigHead): Promise<ConfigHead> {

@@ -11,7 +11,7 @@ const SHARDS_BY_LANE = {
   triggers: 16,
   /** Running attempts, and gates, for which none was sent because someone is expected back first. */
   leases: 32,
-  /** Gates and policy changes for which a wake-up was sent. */
+  /** Gates, handovers and policy changes for which a wake-up was sent. */
   gates: 4,
   /** Blobs and custom keys, which live as long as the item they belong to. */
   cleanup: 4,
@@ -48,11 +48,13 @@ export async function queryDue(
 export type DueSubject =
   | { kind: "trigger"; projectId: string; id: string }
   | { kind: "gate"; projectId: string; tag: string }
+  | { kind: "handover"; projectId: string; id: string }
   | { kind: "config"; projectId: string };
 
 /** What an entry of the first three lanes stands for. */
 export function subjectOf(entry: DueEntry): DueSubject {
   const [type, projectId = "", name = ""] = entry.pk.split("#");
   if (type === "T") return { kind: "trigger", projectId, id: name };
+  if (type === "O") return { kind: "handover", projectId, id: name };
   return type === "G" ? { kind: "gate", projectId, tag: name } : { kind: "config", projectId };
 }

@@ -21,6 +21,8 @@ export interface Waiter extends LinePosition {
 
 export interface Marker extends LinePosition {
   parked: string[];
+  /** If set, the marker stands for this one waiter, who can then be served without reading the line. */
+  only?: Omit<Waiter, "line">;
 }
 
 export type LineRow = Waiter | Marker;
@@ -43,6 +45,15 @@ export function newPosition(services: Services, dueAt: number, triggerId: string
 export function markerFor(services: Services, tag: string, head: Waiter): Marker {
   const position = `${head.position.slice(0, head.position.lastIndexOf("#"))}!${randomToken(services.random)}`;
   return { line: [tag], position, parked: head.line };
+}
+
+export function markerForOnly(services: Services, tag: string, waiter: Waiter): Marker {
+  const { position, triggerId, turn } = waiter;
+  return { ...markerFor(services, tag, waiter), only: { position, triggerId, turn } };
+}
+
+export function triggerIdAt(position: string): string {
+  return position.split("#")[1] ?? "";
 }
 
 export function dueAtOf({ position }: LinePosition): number {

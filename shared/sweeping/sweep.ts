@@ -35,9 +35,7 @@ function wakeUpOf(entry: DueEntry): WakeUp {
   const { projectId } = subject;
   const at = entry.dueAt;
   if (subject.kind === "trigger") return { kind: "triggers", projectId, at, ids: [subject.id] };
-  return subject.kind === "gate"
-    ? { kind: "gate", projectId, at, tag: subject.tag }
-    : { kind: "policies", projectId, at };
+  return subject.kind === "config" ? { kind: "policies", projectId, at } : { ...subject, at };
 }
 
 /** Reads the lane's shards side by side, earliest first, moving the cursors. Returns how many entries it handled. */

@@ -12,6 +12,7 @@ const WakeUpSchema = v.variant("kind", [
     revision: v.optional(v.number()),
   }),
   v.object({ kind: v.literal("gate"), ...common, tag: v.string() }),
+  v.object({ kind: v.literal("handover"), ...common, id: v.string() }),
   v.object({ kind: v.literal("policies"), ...common }),
   // Asks for nothing. On its way it keeps a dispatcher and an executor from going cold.
   v.object({ kind: v.literal("warm-up"), at: v.number() }),
@@ -53,7 +54,7 @@ export function pack(wakeUps: WakeUp[]): WakeUp[][] {
   };
   for (const wakeUp of wakeUps) {
     if (wakeUp.kind !== "triggers") {
-      makeRoom(TRIGGERS_PER_GATE);
+      makeRoom(wakeUp.kind === "handover" ? TRIGGERS_PER_MESSAGE : TRIGGERS_PER_GATE);
       message.push(wakeUp);
       continue;
     }

@@ -1,6 +1,7 @@
 /** Counts every SDK call and invocation on the fake clock, and prices them. */
 import { FUNCTIONS } from "../../shared/topology.ts";
 import { createWorld, DAY, HOUR, MINUTE, SECOND, type World } from "../support/world.ts";
+import { CPU_MS_PER_CALL, MEGABYTES_PER_CPU, ROUND_TRIP_MS, TARGET_MS } from "./assumptions.ts";
 import { BODY, HEADERS } from "./contender.ts";
 import { printTable } from "./report.ts";
 
@@ -14,12 +15,6 @@ const PRICES = {
   Invocations: 0.2,
   "GB-seconds": 13.3,
 };
-
-/** Assumed, since nothing here runs on AWS. */
-const ROUND_TRIP_MS = 8;
-const TARGET_MS = 100;
-const CPU_MS_PER_CALL = 1;
-const MEGABYTES_PER_CPU = 1769;
 
 /** An SQS mapping's five pollers each ask again every 20 s. */
 const IDLE_POLLS_PER_MINUTE = 15;

@@ -5,11 +5,12 @@ import { cleanUpDevServers } from "../local/dev-server.ts";
 import { bundles } from "./bundles.ts";
 import { costs } from "./costs.ts";
 import { growth } from "./growth.ts";
+import { limits } from "./limits.ts";
 import { sideBySide } from "./side-by-side.ts";
 import { startTarget } from "./target.ts";
 import { WORKLOADS } from "./workloads.ts";
 
-const OWN_PARTS = { costs, bundles, growth };
+const OWN_PARTS = { costs, limits, bundles, growth };
 const PARTS = [...Object.keys(WORKLOADS), ...Object.keys(OWN_PARTS)];
 
 const { values, positionals } = parseArgs({

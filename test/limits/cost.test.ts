@@ -1,28 +1,7 @@
 import { expect, test } from "vitest";
-import { createWorld, HOUR, MINUTE, mostInWindow, SECOND } from "../support/world.ts";
+import { HOUR, MINUTE, SECOND } from "../support/world.ts";
 import { scheduleEach, scheduleInBulk, untilArrived } from "./competing.ts";
-
-const countingWorld = (options = {}) =>
-  createWorld({ strict: false, dispatchBatchSize: 1, latencyMs: 4, ...options });
-const byExecutors = { service: "dynamodb", function: "executor" } as const;
-
-async function callsPerTrigger(
-  count: number,
-  policies: object[],
-  tagsOf: (n: number) => string[],
-  schedule = scheduleInBulk,
-) {
-  const world = await countingWorld();
-  for (const policy of policies) await world.putPolicy(policy);
-  await schedule(world, count, (n) => ({ at: world.start + MINUTE, tags: tagsOf(n) }));
-  await untilArrived(world, count);
-  await world.advance(5 * SECOND);
-  expect(world.target.arrivals).toHaveLength(count);
-  expect(mostInWindow(world.target.arrivals, SECOND)).toBeLessThanOrEqual(50);
-  return world.usage(byExecutors).calls / count;
-}
-
-const GLOBAL = { tag: "global", throughput: { "1s": 50 } };
+import { byExecutors, callsPerTrigger, countingWorld, GLOBAL, PER_CUSTOMER, underGlobal } from "./counting.ts";
 
 test("a backlog of 5,000 costs no more calls per trigger than one of 500", async () => {
   const small = await callsPerTrigger(500, [GLOBAL], () => ["global"]);
@@ -31,22 +10,19 @@ test("a backlog of 5,000 costs no more calls per trigger than one of 500", async
   expect(large).toBeLessThan(small * 1.1);
 });
 
-const underGlobal = (customers: number) => (n: number) => ["global", `customer:${n % customers}`];
-
 test("1,000 customer tags under one global limit cost about as many calls as 10", async () => {
   const few = await callsPerTrigger(1000, [GLOBAL], underGlobal(10));
   const many = await callsPerTrigger(1000, [GLOBAL], underGlobal(1000));
   expect(many).toBeLessThan(few * 1.1);
 });
 
-// A round reads each line and writes each gate once, so 10 customers share calls that 100 no longer can.
-test("with a limit on each customer too, 1,000 cost about as many calls as 100, and a few more than 10", async () => {
-  const policies = [GLOBAL, { tag: "customer:*", throughput: { "1s": 20 } }];
-  const ten = await callsPerTrigger(1000, policies, underGlobal(10));
-  const hundred = await callsPerTrigger(1000, policies, underGlobal(100));
-  const thousand = await callsPerTrigger(1000, policies, underGlobal(1000));
-  expect(thousand).toBeLessThan(hundred * 1.2);
-  expect(thousand).toBeLessThan(ten + 4);
+test("so they do with a limit on each customer too, in whichever order they come", async () => {
+  const policies = [GLOBAL, PER_CUSTOMER];
+  const few = await callsPerTrigger(1000, policies, underGlobal(10));
+  const many = await callsPerTrigger(1000, policies, underGlobal(1000));
+  const grouped = await callsPerTrigger(1000, policies, (n) => ["global", `customer:${Math.floor(n / 10)}`]);
+  expect(Math.max(many, grouped)).toBeLessThan(few * 1.25);
+  expect(few).toBeLessThan(4);
 });
 
 test("100,000 per 30 days costs no more per send than 5 per second", async () => {

@@ -1,0 +1,76 @@
+import { withoutEarmark } from "../limits/earmarks.ts";
+import type { Serving } from "../limits/reserve.ts";
+import { AHEAD_MS } from "../limits/room.ts";
+import { sleepUntil } from "../runtime/clock.ts";
+import { allFinished } from "../runtime/concurrency.ts";
+import { deleteHandover, type Handover, type HandoverName, readHandover } from "../store/handovers.ts";
+import { triggerIdAt, type Waiter } from "../store/lines.ts";
+import { persevere } from "../store/races.ts";
+import { readTriggers } from "../store/triggers.ts";
+import { isInTurn } from "../triggers/record.ts";
+import { admit, applicantsOf, hasLeft } from "./admit.ts";
+import { READ_CONFIG_AHEAD_MS } from "./attend.ts";
+import { joinLines } from "./join.ts";
+import type { Run } from "./run.ts";
+
+/** After that the handover is left to the sweeper. */
+const MOST_TRIES = 3;
+
+/** Starts the waiters, or puts them back in line. Returns the rows of those that may have done neither. */
+async function placeWaiters(
+  run: Run,
+  handover: Handover,
+  rows: Waiter[],
+  serving: Serving,
+): Promise<Waiter[]> {
+  const { services } = run;
+  const { projectId, tag, at } = handover;
+  const ids = rows.map(({ triggerId }) => triggerId);
+  const read = await persevere(services, () => readTriggers(services, projectId, ids));
+  const waiting = rows.flatMap((row, n) => {
+    const trigger = read[n];
+    return isInTurn(trigger, row.turn) ? [{ row, trigger }] : [];
+  });
+  const triggers = waiting.map(({ trigger }) => trigger);
+  await sleepUntil(services.clock, at - READ_CONFIG_AHEAD_MS);
+  const config = await run
+    .configOf(projectId)
+    .recent(Math.max(0, ...triggers.map(({ updatedAt }) => updatedAt)));
+  await sleepUntil(services.clock, at - AHEAD_MS);
+
+  const applicants = applicantsOf(config, triggers);
+  const fitting = applicants.filter(({ settings }) => !run.laneFor(settings.timeoutSeconds));
+  // The drainer finds these an executor with enough time, and moves them if they have other limited tags.
+  const sentBack = applicants
+    .filter((applicant) => !fitting.includes(applicant))
+    .map(({ trigger }) => ({ trigger, line: [tag], blockedBy: tag }));
+  const placed = await allFinished([
+    admit(run, config, fitting, serving),
+    joinLines(run, projectId, sentBack),
+  ]);
+  return waiting.map(({ row }) => row).filter((row) => !placed.some((positions) => hasLeft(positions, row)));
+}
+
+/** A helper's job: the waiters that a drainer has handed over. Doing it twice, or late, does no harm. */
+export async function help(run: Run, name: HandoverName): Promise<void> {
+  const { services } = run;
+  const handover = await persevere(services, () => readHandover(services, name));
+  if (!handover) return;
+  const { projectId, id, tag } = handover;
+  const keeper = run.keeperOf(projectId, tag);
+  const serving: Serving = { tag, role: "helper", admit: (gate) => withoutEarmark(gate, id) };
+
+  let rows = handover.rows.map(([position, turn]) => ({
+    line: [tag],
+    position,
+    turn,
+    triggerId: triggerIdAt(position),
+  }));
+  for (let tries = 0; rows.length > 0 && tries < MOST_TRIES; tries++) {
+    rows = await placeWaiters(run, handover, rows, serving);
+  }
+  if (!keeper.session.hasReserved) {
+    await keeper.session.update((gate) => ({ gate: serving.admit(gate) ?? gate, result: undefined }));
+  }
+  if (rows.length === 0) await persevere(services, () => deleteHandover(services, name));
+}
