@@ -1,4 +1,5 @@
 import { deleteLineRows, type Marker, markerFor, type Waiter, writeLineRows } from "../store/lines.ts";
+import { persevere } from "../store/races.ts";
 import type { GateKeeper } from "./gate-keeper.ts";
 import { announceRows } from "./join.ts";
 import type { Front } from "./line-reader.ts";
@@ -33,7 +34,7 @@ export async function advanceLines(run: Run, keeper: GateKeeper, front: Front, r
   const elsewhere = added.filter(({ line }) => line[0] !== tag);
   const toDrain = await announceRows(run, projectId, elsewhere);
   try {
-    await deleteLineRows(services, projectId, [...round.done, ...spentMarkers]);
+    await persevere(services, () => deleteLineRows(services, projectId, [...round.done, ...spentMarkers]));
   } finally {
     for (const other of toDrain) run.keeperOf(projectId, other).lookIn(0);
   }

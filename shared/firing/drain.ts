@@ -157,7 +157,7 @@ export async function drainStep(run: Run, keeper: GateKeeper): Promise<number> {
   if (!gate.backlog) return Infinity;
   const known = await configFor(run, keeper, gate.backlog);
   if (isDrainedByOther(run, gate)) return rest(run, keeper, known);
-  const sharing = await shareOut(run, keeper, known, gate, gate.backlog);
+  const sharing = await shareOut(run, keeper, known, gate);
   if (sharing) return sharing === "shared" ? services.clock.now() : awaitHelpers(run, keeper);
   const limits = limitsOf(known.index, session.tag) ?? NO_LIMITS;
   const { times } = (await session.roomAt(gate, known, limits, MOST_PER_ROUND)).result;
@@ -172,6 +172,7 @@ export async function drainStep(run: Run, keeper: GateKeeper): Promise<number> {
   }
   const heads = await reader.headsOf(front.rows);
   if (times.length === 0) return prune(run, keeper, known, front, heads);
+  keeper.hasFilledRound ||= heads.length === MOST_PER_ROUND;
   const lastChangeAt = Math.max(0, ...heads.map(({ trigger }) => trigger?.updatedAt ?? 0));
   const config = await run.configOf(session.projectId).recent(lastChangeAt);
   const outcome = await serve(run, keeper, config, front, heads);

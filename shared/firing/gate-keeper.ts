@@ -21,6 +21,8 @@ export class GateKeeper {
   episodeWithConfig?: string;
   /** Set by a wake-up, which may be the only one to come for a drainer that has died. */
   mayWaitForDrainer = false;
+  /** Only then does this run send for helpers, so that the oldest waiters need not wait for one. */
+  hasFilledRound = false;
   /** By handover: the waiters whose helper has yet to reserve. */
   readonly handedOver = new Map<string, Waiter[]>();
   readonly #run: Run;

@@ -93,7 +93,10 @@ export class LineReader {
     const seen = [...own, ...parked.flatMap(({ waiters }) => waiters)].sort((a, b) =>
       compareText(a.position, b.position),
     );
-    const rows = seen.filter((row) => !unseen || !isBehind(row, unseen)).slice(0, wanted);
+    const [cut] = parked.flatMap(({ cutAt }) => cutAt?.position ?? []).sort();
+    const rows = seen
+      .filter((row) => (!unseen || !isBehind(row, unseen)) && (!cut || row.position < cut))
+      .slice(0, wanted);
     this.#extraRows =
       rows.length === 0 && unseen ? Math.min(this.#extraRows * 4, MOST_EXTRA_ROWS) : EXTRA_ROWS;
 

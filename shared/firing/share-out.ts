@@ -1,8 +1,6 @@
 import { isHelperOverdue, openEarmarks, withEarmarks } from "../limits/earmarks.ts";
-import { type Backlog, type Gate, withoutExpired } from "../limits/gate.ts";
-import { withReceipts } from "../limits/receipts.ts";
+import type { Gate } from "../limits/gate.ts";
 import { NO_LIMITS } from "../limits/reserve.ts";
-import { mostRoomOf } from "../limits/room.ts";
 import type { Config } from "../projects/config.ts";
 import { attemptSettings, type Limits, limitsOf } from "../rules/policy-resolution.ts";
 import { inChunks, sum } from "../runtime/collections.ts";
@@ -10,11 +8,13 @@ import { randomToken } from "../runtime/random.ts";
 import { type Handover, writeHandovers } from "../store/handovers.ts";
 import type { Waiter } from "../store/lines.ts";
 import { LONGEST_LAMBDA_TIMEOUT_SECONDS } from "../topology.ts";
+import { TRIGGERS_PER_MESSAGE } from "../wake-ups/message.ts";
 import { wake } from "../wake-ups/wake.ts";
 import { advanceLines } from "./advance.ts";
 import type { GateKeeper } from "./gate-keeper.ts";
 import type { Front } from "./line-reader.ts";
 import type { Run } from "./run.ts";
+import { sortOut } from "./sort-out.ts";
 import { takingTurn } from "./turn.ts";
 
 /**
@@ -28,65 +28,29 @@ export const MOST_PER_ROUND = 100;
 const SHARE_AHEAD_MS = 1000;
 const HELPER_LATE_MS = 3000;
 
-const MOST_PER_HELPER = 100;
-const FEWEST_PER_HELPER = 50;
-const MOST_SHARED_PER_ROUND = 500;
-const MOST_EARMARKED = 2000;
+const MOST_SHARED_PER_ROUND = 1000;
+const MOST_EARMARKED = 3000;
+const FEWEST_PER_HELPER = 30;
 
-interface Sorting {
-  passing: Waiter[];
-  refusedBy: Map<Waiter, string>;
-}
+/** A share waits until there is room for all of it, so large ones waste room. Small ones crowd the gate. */
+const SHARES_PER_LIMIT = 6;
 
-/**
- * Judges the rows by their other gates. One that finds a gate full only because of waiters who are on their way to
- * it is in neither group: parked there now, it could overtake them.
- */
-async function sortOut(run: Run, keeper: GateKeeper, config: Config, front: Front): Promise<Sorting> {
-  const otherTagsOf = ({ line }: Waiter): string[] => line.filter((tag) => tag !== keeper.session.tag);
-  const onTheirWay = new Map<string, number>();
-  const count = (row: Waiter): void => {
-    for (const tag of otherTagsOf(row)) onTheirWay.set(tag, (onTheirWay.get(tag) ?? 0) + 1);
-  };
-  [...keeper.handedOver.values()].flat().forEach(count);
-
-  const readings = await front.survey.read(front.rows.flatMap(otherTagsOf));
-  const now = run.services.clock.now();
-  const roomAt = new Map(
-    readings.map(({ stored, receipts }) => {
-      const gate = withoutExpired(withReceipts(stored, receipts), now);
-      const limits = limitsOf(config.index, gate.tag) ?? NO_LIMITS;
-      const wanted = front.rows.filter(({ line }) => line.includes(gate.tag)).length;
-      return [gate.tag, mostRoomOf(gate, limits, wanted + (onTheirWay.get(gate.tag) ?? 0), now)];
-    }),
-  );
-
-  const sorting: Sorting = { passing: [], refusedBy: new Map() };
-  for (const row of front.rows) {
-    const full = otherTagsOf(row).filter((tag) => (roomAt.get(tag) ?? 0) <= (onTheirWay.get(tag) ?? 0));
-    if (full[0] === undefined) {
-      sorting.passing.push(row);
-      count(row);
-    } else if (!full.some((tag) => onTheirWay.has(tag))) {
-      sorting.refusedBy.set(row, full[0]);
-    }
-  }
-  return sorting;
+interface Sharing {
+  front: Front;
+  /** When each of its rows can have room. */
+  times: number[];
+  /** Fewer waiters are not worth a helper. */
+  fewest: number;
+  mostPerHelper: number;
 }
 
 /** Earmarks their room first. Returns false if it is another drainer's turn. */
-async function handOver(
-  run: Run,
-  keeper: GateKeeper,
-  front: Front,
-  rows: Waiter[],
-  times: number[],
-): Promise<boolean> {
+async function handOver(run: Run, keeper: GateKeeper, sharing: Sharing, rows: Waiter[]): Promise<boolean> {
   const { services } = run;
   const { projectId, tag } = keeper.session;
-  const size = Math.ceil(rows.length / Math.ceil(rows.length / MOST_PER_HELPER));
+  const size = Math.ceil(rows.length / Math.ceil(rows.length / sharing.mostPerHelper));
   const shares = inChunks(rows, size).map((share, n) => {
-    const at = times[n * size + share.length - 1] ?? 0;
+    const at = sharing.times[n * size + share.length - 1] ?? 0;
     return { id: randomToken(services.random), at, share };
   });
   const isOurTurn = await keeper.session.update((current) => {
@@ -96,21 +60,15 @@ async function handOver(
       count: share.length,
       until: Math.max(at, now) + HELPER_LATE_MS,
     }));
-    const gate = takingTurn(run, front, current);
+    const gate = takingTurn(run, sharing.front, current);
     return { gate: gate ? withEarmarks(gate, earmarks, now) : current, result: gate !== undefined };
   });
   if (!isOurTurn) return false;
 
-  for (const { id, share } of shares) keeper.handedOver.set(id, share);
-  const handovers = shares.map(
-    ({ id, at, share }): Handover => ({
-      projectId,
-      id,
-      tag,
-      at,
-      rows: share.map((row) => [row.position, row.turn]),
-    }),
-  );
+  const handovers = shares.map(({ id, at, share }): Handover => {
+    keeper.handedOver.set(id, share);
+    return { projectId, id, tag, at, rows: share.map(({ position, turn }) => [position, turn]) };
+  });
   await writeHandovers(services, handovers);
   await wake(
     services,
@@ -120,24 +78,18 @@ async function handOver(
 }
 
 /** Returns whether the line has moved. */
-async function shareFront(
-  run: Run,
-  keeper: GateKeeper,
-  config: Config,
-  { front, times, fewest }: { front: Front; times: number[]; fewest: number },
-): Promise<boolean> {
+async function shareFront(run: Run, keeper: GateKeeper, config: Config, sharing: Sharing): Promise<boolean> {
+  const { front, fewest } = sharing;
   const { passing, refusedBy } = await sortOut(run, keeper, config, front);
-  const refusedHeads = front.parked.flatMap(({ waiters: [head] }) =>
-    head && refusedBy.has(head) ? [head] : [],
-  );
-  if (passing.length < fewest && refusedHeads.length === 0) return false;
-  const heads = await keeper.reader.headsOf([...passing.slice(0, 1), ...refusedHeads]);
+  const refused = front.parked.flatMap(({ waiters: [head] }) => (head && refusedBy.has(head) ? [head] : []));
+  if (passing.length < fewest && refused.length === 0) return false;
+  const heads = await keeper.reader.headsOf([...passing.slice(0, 1), ...refused]);
   // A helper sends back what fits no Lambda, so it is soon first in line, and is then served the usual way.
   const oldest = heads.find(({ row }) => row === passing[0])?.trigger;
   const timeoutSeconds = oldest ? attemptSettings(config.index, oldest.definition.tags).timeoutSeconds : 0;
   const shared = passing.length < fewest || timeoutSeconds > LONGEST_LAMBDA_TIMEOUT_SECONDS ? [] : passing;
-  if (shared.length === 0 && refusedHeads.length === 0) return false;
-  if (shared.length > 0 && !(await handOver(run, keeper, front, shared, times))) return false;
+  if (shared.length === 0 && refused.length === 0) return false;
+  if (shared.length > 0 && !(await handOver(run, keeper, sharing, shared))) return false;
 
   const stale = heads.filter(({ trigger }) => !trigger).map(({ row }) => row);
   await advanceLines(run, keeper, front, { done: new Set([...shared, ...stale]), refusedBy });
@@ -145,8 +97,9 @@ async function shareFront(
   return true;
 }
 
-function mayOutgrowDrainer({ windows, maxConcurrent = Infinity }: Limits): boolean {
-  return Math.min(maxConcurrent, ...windows.map(({ limit }) => limit)) > MOST_PER_ROUND;
+function mostPerHelperUnder({ windows, maxConcurrent = Infinity }: Limits): number {
+  const lowest = Math.min(maxConcurrent, ...windows.map(({ limit }) => limit));
+  return Math.max(FEWEST_PER_HELPER, Math.min(Math.ceil(lowest / SHARES_PER_LIMIT), TRIGGERS_PER_MESSAGE));
 }
 
 /** Until all helpers have reserved, the drainer serves nobody itself: that would be ahead of older waiters. */
@@ -155,7 +108,6 @@ export async function shareOut(
   keeper: GateKeeper,
   config: Config,
   gate: Gate,
-  backlog: Backlog,
 ): Promise<"shared" | "helpers on their way" | undefined> {
   const now = run.services.clock.now();
   const earmarks = openEarmarks(gate, now);
@@ -164,15 +116,18 @@ export async function shareOut(
   }
   const earmarked = sum(earmarks.map(({ count }) => count));
   const otherwise = earmarked > 0 ? "helpers on their way" : undefined;
-  const limits = limitsOf(config.index, gate.tag) ?? NO_LIMITS;
-  if (!mayOutgrowDrainer(limits) || run.isEnding || isHelperOverdue(gate, now)) return otherwise;
+  if (!gate.backlog || !keeper.hasFilledRound || run.isEnding || isHelperOverdue(gate, now)) return otherwise;
 
+  const limits = limitsOf(config.index, gate.tag) ?? NO_LIMITS;
   const wanted = Math.min(earmarked + MOST_SHARED_PER_ROUND, MOST_EARMARKED);
   const room = await keeper.session.roomAt(gate, config, limits, wanted, SHARE_AHEAD_MS);
   const times = room.result.times.slice(earmarked);
-  const fewest = earmarked > 0 ? FEWEST_PER_HELPER : MOST_PER_ROUND + 1;
+  const mostPerHelper = mostPerHelperUnder(limits);
+  const fewest = earmarked > 0 ? Math.max(FEWEST_PER_HELPER, mostPerHelper / 2) : MOST_PER_ROUND + 1;
   if (times.length < fewest) return otherwise;
-  const front = await keeper.reader.front(backlog, times.length);
+  const front = await keeper.reader.front(gate.backlog, times.length);
   if (front.rows.length < fewest) return otherwise;
-  return (await shareFront(run, keeper, config, { front, times, fewest })) ? "shared" : otherwise;
+  return (await shareFront(run, keeper, config, { front, times, fewest, mostPerHelper }))
+    ? "shared"
+    : otherwise;
 }

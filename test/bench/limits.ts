@@ -1,7 +1,7 @@
 /** Backlogs behind a limit, on the fake clock: what they cost, and how fast they can go. */
 import { FUNCTIONS } from "../../shared/topology.ts";
-import { callsPerTrigger, GLOBAL, PER_CUSTOMER, underGlobal } from "../limits/counting.ts";
 import { scheduleInBulk, untilArrived } from "../limits/competing.ts";
+import { callsPerTrigger, GLOBAL, PER_CUSTOMER, underGlobal } from "../limits/counting.ts";
 import type { CallRecord } from "../support/call-path.ts";
 import { createWorld, MINUTE, mostInWindow, SECOND, type World } from "../support/world.ts";
 import {
@@ -18,7 +18,9 @@ const SLOWNESS = MEGABYTES_PER_CPU / FUNCTIONS.executor.memoryMegabytes;
 
 function itemsIn({ input }: CallRecord) {
   const [batch = []] = Object.values(input.RequestItems ?? {});
-  return input.Limit ?? (batch.Keys ?? batch).length;
+  // Of the queries, only those of a line return more than a few items.
+  const isOfLine = input.ExpressionAttributeValues?.[":partition"]?.S.startsWith("W#");
+  return isOfLine ? input.Limit : (batch.Keys ?? batch).length;
 }
 
 /** Each executor makes its calls one after another, at the pace of its share of a CPU. */
@@ -76,5 +78,9 @@ export async function limits() {
 
   const rates = [];
   for (const [name, ...setting] of DRAINS) rates.push([name, ...(await drain(...setting))]);
-  printTable("One tag's backlog", ["Limit", "Sent a second", "Most in a second", "Calls", "Write units"], rates);
+  printTable(
+    "One tag's backlog",
+    ["Limit", "Sent a second", "Most in a second", "Calls", "Write units"],
+    rates,
+  );
 }

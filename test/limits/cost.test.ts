@@ -1,7 +1,14 @@
 import { expect, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../support/world.ts";
 import { scheduleEach, scheduleInBulk, untilArrived } from "./competing.ts";
-import { byExecutors, callsPerTrigger, countingWorld, GLOBAL, PER_CUSTOMER, underGlobal } from "./counting.ts";
+import {
+  byExecutors,
+  callsPerTrigger,
+  countingWorld,
+  GLOBAL,
+  PER_CUSTOMER,
+  underGlobal,
+} from "./counting.ts";
 
 test("a backlog of 5,000 costs no more calls per trigger than one of 500", async () => {
   const small = await callsPerTrigger(500, [GLOBAL], () => ["global"]);

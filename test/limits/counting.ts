@@ -18,6 +18,7 @@ export async function callsPerTrigger(count: number, policies: object[], tagsOf:
   await untilArrived(world, count);
   await world.advance(5 * SECOND);
   const { arrivals } = world.target;
-  if (arrivals.length > count || mostInWindow(arrivals, SECOND) > 50) throw new Error("Too many requests arrived");
+  if (arrivals.length > count || mostInWindow(arrivals, SECOND) > 50)
+    throw new Error("Too many requests arrived");
   return world.usage(byExecutors).calls / count;
 }
