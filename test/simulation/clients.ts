@@ -2,6 +2,7 @@
 import { SECOND } from "../support/world.ts";
 import { newDefinition, type Stage } from "./definitions.ts";
 import type { Definition } from "./ledger.ts";
+import { MANY_USERS } from "./plan.ts";
 
 const KEYS = ["key-1", "key-2"];
 export const DECLARED_KEYS = ["declared-1", "declared-2", "declared-3"];
@@ -49,10 +50,10 @@ export function createActions(stage: Stage) {
         newDefinition(stage, { isCron: mayAddCron() && random.chance(0.4), customKey: random.pick(KEYS) }),
       ),
 
-    bulk(count = random.between(2, 5)) {
+    bulk(count = random.between(2, plan.tags === MANY_USERS ? 30 : 5), isInCrowd = false) {
       const keys = plan.actions.includes("keyed") ? KEYS.filter(() => random.chance(0.3)) : [];
       const definitions = Array.from({ length: count }, (_, index) =>
-        newDefinition(stage, { customKey: keys[index] }),
+        newDefinition(stage, { customKey: keys[index], isInCrowd }),
       );
       const items = definitions.map(({ item }) => item);
       return submit({ kind: "place", definitions }, (options) => world.tryBulk(items, options));
@@ -124,8 +125,11 @@ export function runClients(stage: Stage) {
   }
   // More than fits in one batch write, or in a gate before it moves starts to its log.
   const backlog = plan.features.includes("backlog") && actions.bulk(random.between(60, 110));
+  // More than a drainer serves by itself.
+  const crowd = plan.features.includes("crowd") && actions.bulk(random.between(400, 550), true);
   return Promise.all([
     backlog,
+    crowd,
     world.clock.sleep(plan.stormMs),
     ...Array.from({ length: plan.clients }, runClient),
   ]);

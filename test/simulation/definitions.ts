@@ -1,7 +1,7 @@
 import type { SeededRandom } from "../support/seeded-random.ts";
 import { MINUTE, SECOND, type World } from "../support/world.ts";
 import type { Definition, Ledger } from "./ledger.ts";
-import { type Plan, someOf } from "./plan.ts";
+import { MANY_USERS, type Plan, someOf } from "./plan.ts";
 
 export const CALLBACK_PATH = "/callback";
 
@@ -15,13 +15,14 @@ export interface Stage {
   random: SeededRandom;
 }
 
-function oneShotTiming({ plan, world, random }: Stage, mayExpire: boolean) {
+function oneShotTiming({ plan, world, random }: Stage, mayExpire: boolean, isInCrowd: boolean) {
   const thisSecond = Math.floor((world.now() - plan.skewMs) / SECOND) * SECOND;
   const isFar = plan.features.includes("farTimes") && random.chance(0.2);
-  const at = thisSecond + (isFar ? random.between(16, 40) * MINUTE : random.between(0, 4) * SECOND);
+  const at =
+    thisSecond + (isFar ? random.between(16, 40) * MINUTE : random.between(0, isInCrowd ? 0 : 4) * SECOND);
   const expiresAt = mayExpire ? at + random.between(1, 6) * SECOND : undefined;
   if (!mayExpire && random.chance(0.25)) return { earliestAt: thisSecond, item: { at: "now" } };
-  return { earliestAt: at, expiresAt, item: { at, expiresAt, runMissed: random.chance(0.8) } };
+  return { earliestAt: at, expiresAt, item: { at, expiresAt, runMissed: isInCrowd || random.chance(0.8) } };
 }
 
 function cronTiming({ random }: Stage, mayExpire: boolean) {
@@ -30,19 +31,29 @@ function cronTiming({ random }: Stage, mayExpire: boolean) {
   return { everySeconds, item: { at: `cron(*/${everySeconds} * * * * *)`, expiresAt } };
 }
 
-export function newDefinition(stage: Stage, { isCron = false, customKey = undefined } = {}): Definition {
+function someTags({ plan, random }: Stage, isInCrowd: boolean) {
+  const [first, ...others] = plan.tags;
+  if (plan.tags !== MANY_USERS && !isInCrowd) return someOf(random, plan.tags, 0.6);
+  const other = others.length > 0 ? someOf(random, [random.pick(others)], 0.8) : [];
+  return isInCrowd || random.chance(0.6) ? [first, ...other] : other;
+}
+
+export function newDefinition(
+  stage: Stage,
+  { isCron = false, customKey = undefined, isInCrowd = false } = {},
+): Definition {
   const { plan, random, ledger } = stage;
   const uses = (feature: Plan["features"][number], chance: number) =>
     plan.features.includes(feature) && random.chance(chance);
   const path = `/version/${ledger.definitions.size + 1}`;
   const body = path.repeat(uses("largeBodies", 0.2) ? 1000 : 1);
-  const tags = someOf(random, plan.tags, 0.6);
+  const tags = someTags(stage, isInCrowd);
   if (uses("retries", 0.7)) tags.push(SETTINGS_TAGS.retrying);
   if (uses("longTimeouts", 0.3)) tags.push(SETTINGS_TAGS.long);
   else if (!uses("shortRuns", 0.7) && random.chance(0.9)) tags.push(SETTINGS_TAGS.quick);
 
   const mayExpire = uses("expiry", 0.4);
-  const timing = isCron ? cronTiming(stage, mayExpire) : oneShotTiming(stage, mayExpire);
+  const timing = isCron ? cronTiming(stage, mayExpire) : oneShotTiming(stage, mayExpire, isInCrowd);
   const callbackUrl = uses("callbacks", 0.5) ? CALLBACK_PATH + path : undefined;
   const item = { ...timing.item, url: path, body, tags, customKey, callbackUrl };
   const definition = { ...timing, path, body, tags, mayExpire, customKey, item };

@@ -14,8 +14,15 @@ export const ACTIONS = [
   "replay",
   "byFilter",
 ] as const;
-const FEATURES = ["callbacks", "expiry", "retries", "failingTarget", "slowTarget", "largeBodies"] as const;
-const COSTLY_FEATURES = ["longTimeouts", "farTimes", "backlog", "shortRuns"] as const;
+export const FEATURES = [
+  "callbacks",
+  "expiry",
+  "retries",
+  "failingTarget",
+  "slowTarget",
+  "largeBodies",
+] as const;
+export const COSTLY_FEATURES = ["longTimeouts", "farTimes", "backlog", "shortRuns", "crowd"] as const;
 const CALL_FAULTS: Fault[] = [
   "fail-before",
   "fail-after",
@@ -40,13 +47,24 @@ const isPutOf = (prefix: string) => (call: CallRecord) => call.input.Item?.pk.S.
 export const WEAK_SPOTS = {
   triggerWrites: isPutOf("T#"),
   gateWrites: isPutOf("G#"),
+  receiptWrites: isPutOf("R#"),
   batchWrites: (call: CallRecord) => call.operation === "BatchWriteItem",
   apiWrites: (call: CallRecord) =>
     ["schedule", "api"].includes(call.function) && /Put|Update|Write|Delete/.test(call.operation),
   reads: (call: CallRecord) => call.function === "executor" && /Get|Query/.test(call.operation),
 };
 
-export const TAG_SETS = [["a"], ["a", "b"], ["a", "b", "c"], ["a", "user:1", "user:2"], ["user:1", "user:2"]];
+/** With these, a trigger has one user at most, and a batch meets enough gates to share a receipt. */
+export const MANY_USERS = ["a", ...Array.from({ length: 24 }, (_, n) => `user:${n + 1}`)];
+
+export const TAG_SETS = [
+  ["a"],
+  ["a", "b"],
+  ["a", "b", "c"],
+  ["a", "user:1", "user:2"],
+  ["user:1", "user:2"],
+  MANY_USERS,
+];
 
 export interface Plan {
   seed: number;
@@ -82,7 +100,7 @@ export const isFair = (plan: Plan) => plan.callFaults.length === 0 && plan.hazar
 export function planOf(seed: number): Plan {
   const random = seededRandom(`plan ${seed}`);
   const isStormy = random.chance(0.8);
-  return {
+  const plan: Plan = {
     seed,
     stormMs: random.pick([4000, 8000, 15_000]),
     clients: random.between(2, 4),
@@ -102,4 +120,6 @@ export function planOf(seed: number): Plan {
     indexLagMs: random.pick([200, 2000, 20_000]),
     dispatchBatchSize: random.pick([1, 1, 10]),
   };
+  if (!plan.features.includes("crowd")) return plan;
+  return { ...plan, tags: random.pick([["a"], ["a", "b"], MANY_USERS]), quota: undefined, stormMs: 8000 };
 }

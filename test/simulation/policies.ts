@@ -23,6 +23,13 @@ const THROUGHPUTS = [
   { "3s": 2.5 },
   { "1s": 12, "8s": 40 },
 ];
+const CROWD_LIMITS = [
+  { throughput: { "1s": 110 } },
+  { throughput: { "1s": 130, "3s": 350 }, maxConcurrent: 400 },
+  { throughput: { "2s": 250 } },
+  { throughput: { "1s": 1000 } },
+  { maxConcurrent: 220 },
+];
 const PAUSE = { throughput: { "1s": 0 } };
 const PATTERN = "user:*";
 
@@ -43,11 +50,13 @@ export type PolicyAdmin = ReturnType<typeof createPolicyAdmin>;
 
 export function createPolicyAdmin({ plan, world, ledger, random }: Stage) {
   const eras: Era[] = [{ limitsByPolicy: {}, from: 0, until: Infinity }];
+  const isCrowded = plan.features.includes("crowd");
   const idByTag = new Map<string, string>();
-  const policyTags = [...new Set(plan.tags.map((tag) => (tag === "user:2" ? PATTERN : tag)))];
+  const policyTags = [...new Set(plan.tags.map((tag) => (/^user:(?!1$)/.test(tag) ? PATTERN : tag)))];
 
-  function someLimits(): Limits {
+  function someLimits(tag: string): Limits {
     if (random.chance(plan.pauseChance)) return PAUSE;
+    if (isCrowded && (!tag.startsWith("user:") || random.chance(0.5))) return random.pick(CROWD_LIMITS);
     const throughput = random.pick(THROUGHPUTS);
     const maxConcurrent = random.pick([1, 1, 2, 3]);
     return random.pick([{ throughput }, { maxConcurrent }, { throughput, maxConcurrent }]);
@@ -83,13 +92,20 @@ export function createPolicyAdmin({ plan, world, ledger, random }: Stage) {
         retryMaxAttempts: random.between(2, 4),
         retryJitter: random.chance(0.5),
       });
-      for (const tag of policyTags) if (random.chance(0.75)) await change(tag, someLimits());
+      for (const tag of policyTags) if (random.chance(0.75)) await change(tag, someLimits(tag));
+      if (isCrowded) await change("a", PAUSE);
     },
     async keepChanging() {
       const endsAt = world.now() + plan.stormMs;
+      // A drainer sends for helpers only if it finds much room at once.
+      if (isCrowded) {
+        await world.clock.sleep(random.between(500, 3000));
+        await change("a", random.chance(0.15) ? undefined : random.pick(CROWD_LIMITS));
+      }
       for (let left = policyTags.length && plan.policyChanges; left > 0 && world.now() < endsAt; left--) {
         await world.clock.sleep(random.between(0, (2 * plan.stormMs) / plan.policyChanges));
-        await change(random.pick(policyTags), random.chance(0.3) ? undefined : someLimits());
+        const tag = random.pick(policyTags);
+        await change(tag, random.chance(0.3) ? undefined : someLimits(tag));
       }
     },
     pausingTags: () => policyTags.filter((tag) => eras.at(-1).limitsByPolicy[tag] === PAUSE),

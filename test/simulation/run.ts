@@ -4,8 +4,9 @@ import { rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { build } from "esbuild";
+import { COSTLY_FEATURES, FEATURES, planOf } from "./plan.ts";
 
 const VIOLATIONS_SHOWN = 3;
 const PROGRESS_EVERY = 100;
@@ -19,11 +20,18 @@ const options = new Command("npm run simulate --")
   .option("--seeds <count>", "how many seeds to run", wholeNumber, 1000)
   .option("--from <seed>", "the first of them", wholeNumber, 1)
   .option("--seed <seed>", "replay one seed, and print all that happens in it", wholeNumber)
+  .addOption(
+    new Option("--feature <name>", "take only seeds that have it").choices([...FEATURES, ...COSTLY_FEATURES]),
+  )
   .option("--workers <count>", "how many to run at once", wholeNumber, availableParallelism())
   .parse()
   .opts();
 const isTraced = options.seed !== undefined;
-const [firstSeed, seedCount] = isTraced ? [options.seed, 1] : [options.from, options.seeds];
+const seeds = isTraced ? [options.seed] : [];
+for (let seed = options.from; !isTraced && seeds.length < options.seeds; seed++) {
+  if (!options.feature || planOf(seed).features.includes(options.feature)) seeds.push(seed);
+}
+const seedCount = seeds.length;
 
 // Under a TypeScript loader every `import()` takes real time, in which the fake clock would run on.
 const bundle = fileURLToPath(new URL(`../../.cache/simulation-${process.pid}.mjs`, import.meta.url));
@@ -40,7 +48,6 @@ process.on("exit", () => rmSync(bundle));
 
 const totals = new Map<string, number>();
 const failedSeeds: number[] = [];
-let nextSeed = firstSeed;
 let seedsRun = 0;
 
 function report({ plan, violations, trace, counts }) {
@@ -55,8 +62,8 @@ function report({ plan, violations, trace, counts }) {
 
 async function work() {
   const worker = new Worker(bundle, { execArgv: ["--enable-source-maps", "--no-warnings"] });
-  while (nextSeed < firstSeed + seedCount) {
-    worker.postMessage({ seed: nextSeed++, isTraced });
+  while (seeds.length > 0) {
+    worker.postMessage({ seed: seeds.shift(), isTraced });
     report(...(await once(worker, "message")));
     if (++seedsRun % PROGRESS_EVERY === 0)
       console.error(`${seedsRun} seeds run, ${failedSeeds.length} failed`);

@@ -25,12 +25,15 @@ export function* checkLimits({ plan, sends, eras, storm, spreadMs, time }: Evide
   for (const tag of plan.tags) {
     const tagged = sends.filter(({ definition }) => definition.tags.includes(tag));
     // With no limits, a start is recorded on the side, so a fault in its executor can lose or delay that record.
-    const countable = tagged.filter(
-      (send) => erasOf(send).every((era) => limitsIn(era, tag)) || !wasTroubled(send, send.endedAt + SECOND),
+    const countable = new Set(
+      tagged.filter(
+        (send) =>
+          erasOf(send).every((era) => limitsIn(era, tag)) || !wasTroubled(send, send.endedAt + SECOND),
+      ),
     );
 
     for (const [index, send] of tagged.entries()) {
-      const earlier = tagged.slice(0, index).filter((other) => countable.includes(other));
+      const earlier = tagged.slice(0, index).filter((other) => countable.has(other));
       const excessUnder = (era) => {
         const { windows = [], maxConcurrent = Infinity } = limitsIn(era, tag) ?? {};
         const open = 1 + earlier.filter(({ endedAt }) => endedAt > send.at).length;
