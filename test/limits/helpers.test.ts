@@ -1,0 +1,183 @@
+import { describe, expect, test } from "vitest";
+import { MINUTE, mostInFlight, mostInWindow, ok, SECOND } from "../support/world.ts";
+import { competingWorld, scheduleInBulk, untilArrived } from "./competing.ts";
+
+const EVERY_TIME = { times: Number.POSITIVE_INFINITY };
+const isHandover = ({ body }) => body.includes('"handover"');
+const readsHandover = ({ input }) => input.Key?.pk.S.startsWith("O#");
+
+async function withBacklog(count: number, tagsOf = (_n: number) => ["t"], policies: object[] = []) {
+  const world = await competingWorld();
+  for (const policy of policies) await world.putPolicy(policy);
+  await world.putPolicy({ tag: "t", throughput: { "1s": 0 } });
+  await scheduleInBulk(world, count, (n) => ({ url: `/${n}`, tags: tagsOf(n) }));
+  await world.advance(10 * SECOND);
+  return world;
+}
+
+const numbersOf = (arrivals) => arrivals.map(({ path }) => Number(path.slice(1)));
+const ascending = (numbers: number[]) => numbers.toSorted((a, b) => a - b);
+
+async function expectEachSentOnce(world, count: number, withinMs = 3 * MINUTE) {
+  await untilArrived(world, count, withinMs);
+  await world.advance(3 * MINUTE);
+  expect(ascending(numbersOf(world.target.arrivals))).toEqual([...Array(count).keys()]);
+  expect(world.items().filter(({ pk }) => /^[OWE]#/.test(pk))).toEqual([]);
+}
+
+describe("a backlog with room for more than one executor can send", () => {
+  test("is shared among helpers, window by window and oldest first, with none sent back", async () => {
+    const world = await withBacklog(1500);
+    const callsBefore = world.calls.length;
+    await world.putPolicy({ tag: "t", throughput: { "2s": 500 } });
+    await expectEachSentOnce(world, 1500, 6 * SECOND);
+
+    const { arrivals } = world.target;
+    expect(mostInWindow(arrivals, 2 * SECOND)).toBe(500);
+    expect(Math.max(...numbersOf(arrivals.slice(0, 500)))).toBe(499);
+    const calls = world.calls.slice(callsBefore);
+    expect(new Set(calls.filter(readsHandover).map(({ instance }) => instance)).size).toBeGreaterThanOrEqual(
+      5,
+    );
+    expect(calls.filter(({ input }) => input.Item?.doc.S.includes("blockedBy"))).toEqual([]);
+    expect(await world.tag("t")).toMatchObject({ inFlight: 0, waiting: 0 });
+  });
+
+  test("keeps a cap, and refills the slots that helpers free", async () => {
+    const world = await withBacklog(900);
+    world.target.respond({ latencyMs: 20 * SECOND });
+    await world.putPolicy({ tag: "t", maxConcurrent: 400 });
+    await world.advance(2 * SECOND);
+    const callsBefore = world.calls.length;
+    await world.advance(15 * SECOND);
+    expect(world.calls.length).toBe(callsBefore);
+    await expectEachSentOnce(world, 900, 26 * SECOND);
+    expect(mostInFlight(world.target.arrivals)).toBe(400);
+  });
+
+  test("keeps each customer's cap and order", async () => {
+    const customerOf = (n: number) => n % 300;
+    const world = await withBacklog(900, (n) => ["t", `c:${customerOf(n)}`], [
+      { tag: "c:*", maxConcurrent: 1 },
+    ]);
+    let invokes = 0;
+    world.onMessage((message) => (isHandover(message) ? [[400, 0, 200][invokes++ % 3]] : undefined));
+    await world.putPolicy({ tag: "t", throughput: { "1s": 2000 } });
+    await expectEachSentOnce(world, 900, 30 * SECOND);
+    expect(invokes).toBeGreaterThan(0);
+    for (let customer = 0; customer < 300; customer++) {
+      const arrivals = world.target.arrivals.filter(
+        ({ path }) => customerOf(Number(path.slice(1))) === customer,
+      );
+      expect(mostInFlight(arrivals)).toBe(1);
+      expect(numbersOf(arrivals)).toEqual([customer, customer + 300, customer + 600]);
+    }
+  });
+
+  test("hands over none of a line that another tag holds back", async () => {
+    const world = await withBacklog(900, (n) => (n < 200 || n >= 700 ? ["t"] : ["t", "u"]), [
+      { tag: "u", maxConcurrent: 1 },
+    ]);
+    await world.putPolicy({ tag: "u", throughput: { "1s": 0 } });
+    await world.advance(2 * SECOND);
+    const callsBefore = world.calls.length;
+    await world.putPolicy({ tag: "t", throughput: { "1s": 2000 } });
+    await world.advance(2 * SECOND);
+    expect(world.target.arrivals).toHaveLength(400);
+    expect(
+      world.calls.slice(callsBefore).filter(({ input }) => input.Item?.doc.S.includes("blockedBy")),
+    ).toEqual([]);
+    expect((await world.tag("u")).waiting).toBe(500);
+  });
+
+  test("still sends timeouts too long for Lambda to the long lane", async () => {
+    const world = await withBacklog(400, (n) => (n % 100 === 50 && n > 100 ? ["t", "long"] : ["t"]), [
+      { tag: "long", requestTimeoutSeconds: 3600 },
+    ]);
+    await world.putPolicy({ tag: "t", throughput: { "1s": 2000 } });
+    await expectEachSentOnce(world, 400);
+    expect(world.target.arrivals.filter(({ timeoutSeconds }) => timeoutSeconds === 3600)).toHaveLength(3);
+  });
+});
+
+describe("waiters on their way to a helper", () => {
+  async function inTransit() {
+    const world = await withBacklog(400);
+    const delay = world.onMessage((message) =>
+      message.kind === "invoke" && isHandover(message) ? [2000] : undefined,
+    );
+    await world.putPolicy({ tag: "t", throughput: { "1s": 1000 } });
+    await world.advance(SECOND);
+    expect([world.target.arrivals.length, delay.hits > 0]).toEqual([100, true]);
+    return world;
+  }
+
+  test("can be cancelled, and then use no room", async () => {
+    const world = await inTransit();
+    const { triggers } = await ok(world.api("GET", "/triggers?limit=1"));
+    expect((await world.cancel(triggers[0].id)).status).toBe(204);
+    await world.putPolicy({ tag: "t", throughput: { "1h": 1000 } });
+    await world.advance(MINUTE);
+    expect(world.target.arrivals).toHaveLength(399);
+    expect((await world.tag("t")).windows[0].used).toBe(399);
+  });
+
+  test("obey a pause, and go back to their places in line", async () => {
+    const world = await inTransit();
+    await world.putPolicy({ tag: "t", throughput: { "1s": 0 } });
+    await world.advance(MINUTE);
+    expect([world.target.arrivals.length, (await world.tag("t")).waiting]).toEqual([100, 300]);
+    await world.putPolicy({ tag: "t", maxConcurrent: 1 });
+    await expectEachSentOnce(world, 400);
+    const later = numbersOf(world.target.arrivals.slice(100));
+    expect(later).toEqual(ascending(later));
+  });
+
+  test("are not overtaken by a newcomer", async () => {
+    const world = await inTransit();
+    await world.schedule({ url: "/400", tags: "t" });
+    await expectEachSentOnce(world, 401);
+    expect(numbersOf(world.target.arrivals.slice(100, 300))).not.toContain(400);
+  });
+});
+
+describe("no waiter is lost or sent twice, and the limit holds", () => {
+  const writesHandovers = ({ operation, input }) =>
+    operation === "BatchWriteItem" && JSON.stringify(input).includes('"PutRequest":{"Item":{"pk":{"S":"O#');
+
+  test.each([
+    [
+      "every helper comes twice",
+      (world) => world.onMessage((message) => (isHandover(message) ? [0, 30] : undefined)),
+    ],
+    ["a helper dies before it reserves", (world) => world.onCall(readsHandover, "kill-after")],
+    [
+      "the drainer dies before it writes its handovers",
+      (world) => world.onCall(writesHandovers, "kill-before"),
+    ],
+    ["the drainer dies after it has written them", (world) => world.onCall(writesHandovers, "kill-after")],
+    [
+      "no receipt can be written",
+      (world) => world.onCall(({ input }) => input.Item?.pk.S.startsWith("R#"), "deny", EVERY_TIME),
+    ],
+  ])("if %s", async (_, strike) => {
+    const world = await withBacklog(700);
+    const fault = strike(world);
+    await world.putPolicy({ tag: "t", throughput: { "1s": 250 } });
+    await expectEachSentOnce(world, 700);
+    expect(fault.hits).toBeGreaterThan(0);
+    expect(mostInWindow(world.target.arrivals, SECOND)).toBeLessThanOrEqual(250);
+  });
+
+  test("if helpers never come: the drainer goes on alone, and the sweeper sends for them again", async () => {
+    const world = await withBacklog(1200);
+    const loss = world.onMessage((message) => (isHandover(message) ? [] : undefined));
+    await world.putPolicy({ tag: "t", throughput: { "1s": 200 } });
+    await world.advance(15 * SECOND);
+    expect(world.target.arrivals.length).toBeGreaterThanOrEqual(1000);
+    expect(world.target.arrivals.length).toBeLessThan(1200);
+    loss.remove();
+    await expectEachSentOnce(world, 1200);
+    expect(mostInWindow(world.target.arrivals, SECOND)).toBeLessThanOrEqual(200);
+  });
+});
