@@ -39,6 +39,10 @@ export class GateKeeper {
     this.reader = new LineReader(run.services, projectId, tag);
   }
 
+  get isIdle(): boolean {
+    return !this.#isLooping;
+  }
+
   /** Whether this run is the wake-up that the gate expects at that time. */
   ownsArm(at: number): boolean {
     return this.#ownArms.includes(at);

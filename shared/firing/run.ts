@@ -19,6 +19,9 @@ const WRAP_UP_SECONDS = 15;
 /** A run drains gates up to this many requests, where a megabyte of body weighs as much as a request. */
 const CAPACITY = 200;
 
+/** A drainer can meet a new customer's gate with every request, for as long as it runs. */
+const MOST_KEEPERS = 2000;
+
 const TALLY_EVERY_MS = 5000;
 
 export type Lane = "lambda" | "long";
@@ -84,9 +87,19 @@ export class Run {
   }
 
   keeperOf(projectId: string, tag: string): GateKeeper {
-    const keeper = this.#keepers.get(`${projectId} ${tag}`) ?? new GateKeeper(this, projectId, tag);
-    this.#keepers.set(`${projectId} ${tag}`, keeper);
+    const name = `${projectId} ${tag}`;
+    const keeper = this.#keepers.get(name) ?? new GateKeeper(this, projectId, tag);
+    this.#keepers.delete(name);
+    if (this.#keepers.size >= MOST_KEEPERS) this.#forgetStalestKeeper();
+    this.#keepers.set(name, keeper);
     return keeper;
+  }
+
+  /** It still reports on any requests that it has in flight. */
+  #forgetStalestKeeper(): void {
+    for (const [name, keeper] of this.#keepers) {
+      if (keeper.isIdle && this.#keepers.delete(name)) return;
+    }
   }
 
   gatesOf(projectId: string): Gates {

@@ -55,6 +55,25 @@ describe("a backlog with room for more than one executor can send", () => {
     expect(mostInFlight(world.target.arrivals)).toBe(400);
   });
 
+  test("refills slots that helpers free just as the drainer lets go", async () => {
+    const world = await withBacklog(500);
+    world.target.respond(({ url }) => ({ latencyMs: /\/\d\d?$/.test(url) ? MINUTE : SECOND }));
+    const slowRelease = world.onCall(
+      ({ input }) => input.Item?.doc.S.includes('"until":0'),
+      () => new Promise((resolve) => world.clock.after(2 * SECOND, () => resolve(undefined))),
+    );
+    await world.putPolicy({ tag: "t", maxConcurrent: 400 });
+    await world.advance(4 * SECOND);
+    expect([slowRelease.hits, world.target.arrivals.length]).toEqual([1, 500]);
+  });
+
+  test("loses none of a long line that is read only in part", async () => {
+    const tagsOf = (n: number) => ["t", `c:${n < 600 ? 0 : Math.floor(n / 10)}`];
+    const world = await withBacklog(750, tagsOf, [{ tag: "c:*", throughput: { "1s": 5000 } }]);
+    await world.putPolicy({ tag: "t", throughput: { "1s": 2000 } });
+    await expectEachSentOnce(world, 750, 3 * SECOND);
+  });
+
   test("keeps each customer's cap and order", async () => {
     const customerOf = (n: number) => n % 300;
     const world = await withBacklog(900, (n) => ["t", `c:${customerOf(n)}`], [

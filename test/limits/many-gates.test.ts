@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { Run } from "../../shared/firing/run.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../support/world.ts";
 import { competingWorld, scheduleInBulk, untilArrived } from "./competing.ts";
 
@@ -119,4 +120,15 @@ describe("a new gate", () => {
     await world.advance(HOUR);
     expect(world.target.arrivals).toHaveLength(2);
   });
+});
+
+test("a run forgets idle gates that it has not met for long, and keeps those at work", async () => {
+  const world = await competingWorld();
+  const run = new Run(world.services, undefined, () => HOUR);
+  const [idle, busy] = ["idle", "busy"].map((tag) => run.keeperOf(world.projectId, tag));
+  busy.lookIn(SECOND);
+  for (let n = 0; n < 10_000; n++) run.keeperOf(world.projectId, `c:${n}`);
+  expect(run.keeperOf(world.projectId, "idle")).not.toBe(idle);
+  expect(run.keeperOf(world.projectId, "busy")).toBe(busy);
+  await world.run(run.tasks.finished());
 });

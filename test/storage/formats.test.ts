@@ -1,25 +1,14 @@
-import { readFileSync } from "node:fs";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { putItems } from "../../shared/store/batches.ts";
 import { STORAGE_FORMAT } from "../../shared/store/table-schema.ts";
 import { createWorld, HOUR, MINUTE, SECOND } from "../support/world.ts";
-import { DECLARED, IDEMPOTENT, LARGE_BODY, sampleFile } from "./sample.ts";
+import { crowdSampleFile, DECLARED, IDEMPOTENT, LARGE_BODY, openSample, sampleFile } from "./sample.ts";
 
 const FORMATS = Array.from({ length: STORAGE_FORMAT }, (_, n) => n + 1);
 
 test.each(FORMATS)("items and wake-ups of format %i open whole, and their triggers go on", async (format) => {
-  const sample = JSON.parse(readFileSync(sampleFile(format), "utf8"));
-  const world = await createWorld({ start: sample.at, seed: "reader" });
-  const items = sample.items.map((item) => ({
-    ...item,
-    bytes: item.bytes && Buffer.from(item.bytes, "base64"),
-  }));
-  await world.run(putItems(world.services, items));
-  for (const body of sample.wakeUps) world.queues.wakeUps.send(body);
-  await world.advance(SECOND);
-
-  const project = world.withKey(sample.apiKey);
+  const { sample, world, project } = await openSample(sampleFile(format));
   expect(await project.triggers()).toMatchObject(sample.triggers);
   expect(await project.executions()).toMatchObject(sample.executions);
   expect(await project.schedule(IDEMPOTENT)).toEqual(sample.idempotentReply);
@@ -47,6 +36,28 @@ test.each(FORMATS)("items and wake-ups of format %i open whole, and their trigge
   expect(headers["webhook-signature"]).toBe(
     new Webhook(sample.secret).sign(headers["webhook-id"], signedAt, text),
   );
+});
+
+test.each(FORMATS)("so do the receipts, handovers and markers of format %i", async (format) => {
+  const { world, project } = await openSample(crowdSampleFile(format));
+  expect(world.target.arrivals.map(({ path }) => path)).toEqual(["/handed-over"]);
+  expect(await project.tag("customer:3")).toMatchObject({ inFlight: 0, windows: [{ used: 1 }] });
+
+  await project.putPolicy({ tag: "paused", maxConcurrent: 1 });
+  await project.putPolicy({ tag: "unlimited", throughput: { "1d": 1 } });
+  await world.advance(MINUTE);
+  await project.schedule({ url: "/one-too-many", tags: "unlimited" });
+  await world.advance(MINUTE);
+  expect(world.target.arrivals.map(({ path }) => path)).toEqual(["/handed-over", "/marked"]);
+});
+
+test("starts count in a project that has no record of which tags were used without limits", async () => {
+  const { world, project } = await openSample(sampleFile(1));
+  await project.putPolicy({ tag: "unlimited", throughput: { "1d": 1 } });
+  await world.advance(MINUTE);
+  const { triggerId } = await project.schedule({ tags: "unlimited" });
+  await world.advance(MINUTE);
+  expect(await project.trigger(triggerId)).toMatchObject({ status: "queued", blockedBy: "unlimited" });
 });
 
 test("an item of a later format is refused, not misread", async () => {

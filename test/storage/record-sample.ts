@@ -2,10 +2,9 @@
  * Writes a sample of all that the current storage format holds: `npx tsx test/storage/record-sample.ts`.
  * Run it once for a new format. A released format's sample is never recorded again.
  */
-import { writeFileSync } from "node:fs";
 import { STORAGE_FORMAT } from "../../shared/store/table-schema.ts";
 import { createWorld, ok, SECOND } from "../support/world.ts";
-import { DECLARED, IDEMPOTENT, LARGE_BODY, sampleFile } from "./sample.ts";
+import { DECLARED, IDEMPOTENT, LARGE_BODY, sampleFile, sentWakeUps, writeSample } from "./sample.ts";
 
 const world = await createWorld({ quota: 100, sweeper: "off" });
 world.target.on("/failed", { status: 404 });
@@ -36,9 +35,6 @@ const idempotentReply = await world.schedule(IDEMPOTENT);
 await world.declare("scope", DECLARED);
 await world.advance(45 * SECOND);
 
-const wakeUps = world.calls.flatMap(
-  ({ input }) => input.Entries?.map((entry) => entry.MessageBody) ?? input.Target?.Input ?? [],
-);
 // The triggers that filled the gate's log would only make the sample long.
 const triggers = await world.triggers();
 const fillers = triggers.filter(({ url, status }) => url.endsWith("/hourly") && status === "completed");
@@ -50,16 +46,10 @@ const sample = {
   secret,
   idempotentReply,
   items: world.items().filter(({ order }) => isKept(order)),
-  wakeUps: wakeUps.filter(
-    (body) => body && JSON.parse(body).wakeUps.some(({ at }) => at > world.clock.now()),
+  wakeUps: sentWakeUps(world).filter((body) =>
+    JSON.parse(body).wakeUps.some(({ at }) => at > world.clock.now()),
   ),
   triggers: triggers.filter(({ id }) => isKept(id)),
   executions: (await world.executions()).filter(({ triggerId }) => isKept(triggerId)),
 };
-const lines = Object.entries(sample).map(([name, value]) => {
-  const text = Array.isArray(value)
-    ? `[\n${value.map((entry) => JSON.stringify(entry)).join(",\n")}\n]`
-    : JSON.stringify(value);
-  return `"${name}": ${text}`;
-});
-writeFileSync(sampleFile(STORAGE_FORMAT), `{\n${lines.join(",\n")}\n}\n`, { flag: "wx" });
+writeSample(sampleFile(STORAGE_FORMAT), sample);
