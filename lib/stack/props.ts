@@ -72,8 +72,8 @@ export interface DuecallProps {
   readonly apiAccessLogs?: boolean;
 
   /**
-   * The executor's memory, up to 10,240. Lambda gives CPU in proportion, and one executor's CPU bounds how fast
-   * one limited tag is sent. Time spent waiting for targets is billed in proportion too.
+   * The executor's memory, up to 10,240. Lambda gives CPU in proportion, which sets how fast an executor gets
+   * through its batch of 100. Time spent waiting for targets is billed in proportion too.
    *
    * @default 512
    */

@@ -13,8 +13,8 @@ import { isBeyondQueue, wake } from "../wake-ups/wake.ts";
 import type { GateKeeper } from "./gate-keeper.ts";
 import type { Front, Head } from "./line-reader.ts";
 import type { Lane, Run } from "./run.ts";
-import { serve } from "./serve.ts";
-import { MOST_PER_ROUND, shareOut } from "./share-out.ts";
+import { MOST_PER_ROUND, serve } from "./serve.ts";
+import { shareOut } from "./share-out.ts";
 import { backupBy, isDrainedByOther } from "./turn.ts";
 
 /** How often a drainer looks whether its helpers have reserved and sent. */
@@ -158,7 +158,7 @@ export async function drainStep(run: Run, keeper: GateKeeper): Promise<number> {
   const known = await configFor(run, keeper, gate.backlog);
   if (isDrainedByOther(run, gate)) return rest(run, keeper, known);
   const sharing = await shareOut(run, keeper, known, gate);
-  if (sharing) return sharing === "shared" ? services.clock.now() : awaitHelpers(run, keeper);
+  if (sharing) return sharing === "moved" ? services.clock.now() : awaitHelpers(run, keeper);
   const limits = limitsOf(known.index, session.tag) ?? NO_LIMITS;
   const { times } = (await session.roomAt(gate, known, limits, MOST_PER_ROUND)).result;
   if (times.length === 0 && hasHelpersSending(run, gate)) return awaitHelpers(run, keeper);
@@ -172,7 +172,6 @@ export async function drainStep(run: Run, keeper: GateKeeper): Promise<number> {
   }
   const heads = await reader.headsOf(front.rows);
   if (times.length === 0) return prune(run, keeper, known, front, heads);
-  keeper.hasFilledRound ||= heads.length === MOST_PER_ROUND;
   const lastChangeAt = Math.max(0, ...heads.map(({ trigger }) => trigger?.updatedAt ?? 0));
   const config = await run.configOf(session.projectId).recent(lastChangeAt);
   const outcome = await serve(run, keeper, config, front, heads);

@@ -21,8 +21,11 @@ export class GateKeeper {
   episodeWithConfig?: string;
   /** Set by a wake-up, which may be the only one to come for a drainer that has died. */
   mayWaitForDrainer = false;
-  /** Only then does this run send for helpers, so that the oldest waiters need not wait for one. */
-  hasFilledRound = false;
+  /**
+   * Sharing is not tried while this many waiters are earmarked. It begins at 0, and a full round clears it:
+   * the oldest waiters need not wait for a helper, and a drainer that keeps up reads no more than it serves.
+   */
+  fruitlessWhileEarmarked?: number = 0;
   /** By handover: the waiters whose helper has yet to reserve. */
   readonly handedOver = new Map<string, Waiter[]>();
   readonly #run: Run;

@@ -11,7 +11,7 @@ import { isInTurn } from "../triggers/record.ts";
 import { admit, applicantsOf, hasLeft } from "./admit.ts";
 import { READ_CONFIG_AHEAD_MS } from "./attend.ts";
 import { joinLines } from "./join.ts";
-import type { Run } from "./run.ts";
+import { type Run, weightOf } from "./run.ts";
 
 /** After that the handover is left to the sweeper. */
 const MOST_TRIES = 3;
@@ -39,11 +39,15 @@ async function placeWaiters(
   await sleepUntil(services.clock, at - AHEAD_MS);
 
   const applicants = applicantsOf(config, triggers);
-  const fitting = applicants.filter(({ settings }) => !run.laneFor(settings.timeoutSeconds));
-  // The drainer finds these an executor with enough time, and moves them if they have other limited tags.
+  let spare = run.spareCapacity;
+  const fitting = applicants.filter(({ trigger, settings }) => {
+    spare -= weightOf(trigger);
+    return spare >= 0 && !run.laneFor(settings.timeoutSeconds);
+  });
+  // The drainer finds these an executor that can take them.
   const sentBack = applicants
     .filter((applicant) => !fitting.includes(applicant))
-    .map(({ trigger }) => ({ trigger, line: [tag], blockedBy: tag }));
+    .map(({ trigger, line }) => ({ trigger, line: line.includes(tag) ? line : [tag], blockedBy: tag }));
   const placed = await allFinished([
     admit(run, config, fitting, serving),
     joinLines(run, projectId, sentBack),

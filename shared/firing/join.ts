@@ -72,7 +72,13 @@ export async function joinLines(
   const { services } = run;
   const joiners = refused.map(({ trigger, line, blockedBy }) => {
     const position = newPosition(services, trigger.next.at, trigger.id);
-    const row: Waiter = { line, position, triggerId: trigger.id, turn: trigger.turn };
+    const row: Waiter = {
+      line,
+      position,
+      triggerId: trigger.id,
+      turn: trigger.turn,
+      tags: trigger.definition.tags,
+    };
     return { trigger, row, place: { line, position, blockedBy } };
   });
   const rows = joiners.map(({ row }) => row);

@@ -9,8 +9,8 @@ import { isBehind, isMarker, type LineRow, type Marker, readLine, type Waiter } 
 const LINES_IN_FIRST_WAVE = 12;
 const WAVE_GROWTH = 4;
 
-/** A large round reads twice a fair share from each line, but no less than this. */
-const SMALLEST_SHARE = 200;
+/** The later the wave, the fewer of each line's waiters can be among the oldest. */
+const ROWS_PER_WAVE = 2400;
 
 /** A line of several tags that is parked at a gate, with its first waiters. */
 export interface ParkedLine {
@@ -62,12 +62,12 @@ export async function lookIntoLines(look: Look): Promise<ParkedLine[]> {
   const countAheadOf = (marker: Marker): number =>
     [...own, ...parked.flatMap(({ waiters }) => waiters)].filter((row) => !isBehind(row, marker)).length;
   const unread = lines.filter((markers) => !known.has(markers));
-  const limit = 1 + Math.min(wanted, Math.max(SMALLEST_SHARE, Math.ceil((2 * wanted) / unread.length)));
   for (
     let size = LINES_IN_FIRST_WAVE;
     unread[0] && countAheadOf(unread[0][0]) < wanted;
     size *= WAVE_GROWTH
   ) {
+    const limit = 1 + Math.min(wanted, Math.ceil(ROWS_PER_WAVE / Math.min(size, unread.length)));
     const wave = await mapConcurrently(unread.splice(0, size), GATES_AT_ONCE, async (markers) => {
       const waiters = (await readLine(services, projectId, markers[0].parked, limit)) as Waiter[];
       return { markers, waiters, isRead: true, cutAt: waiters[limit - 1] };

@@ -10,6 +10,8 @@ import type { Front, Head } from "./line-reader.ts";
 import { type Lane, type Run, weightOf } from "./run.ts";
 import { takingTurn } from "./turn.ts";
 
+export const MOST_PER_ROUND = 100;
+
 interface DueHead extends DueTrigger {
   row: Waiter;
 }
@@ -64,6 +66,8 @@ export async function serve(
     run.load -= weight;
   });
   const admitted = verdicts.filter(({ refusedBy }) => refusedBy === undefined);
+  if (heads.length === MOST_PER_ROUND && admitted.length > MOST_PER_ROUND / 2)
+    keeper.fruitlessWhileEarmarked = undefined;
   const [claimedOrGone, moved] = await allFinished([
     startAttempts(run, config, admitted),
     move(

@@ -16,18 +16,20 @@ export function backupBy(gate: Gate, latest: number, now: number): number {
   return backupAt > now && backupAt < latest ? backupAt : latest;
 }
 
+export function withDrainer(run: Run, gate: Gate): Gate {
+  const now = run.services.clock.now();
+  const until = now + DRAINER_LEASE_MS;
+  return withBacklog(gate, { drainer: { id: run.id, until }, backupAt: backupBy(gate, until, now) });
+}
+
 /** Takes the drainer's lease, unless someone else has served these rows meanwhile. */
 export function takingTurn(run: Run, front: Front, gate: Gate): Gate | undefined {
   const { backlog } = gate;
   const isServedSince = ![run.id, front.backlog.drainer?.id].includes(backlog?.drainer?.id);
   if (backlog?.episode !== front.backlog.episode || isServedSince || isDrainedByOther(run, gate))
     return undefined;
-  const now = run.services.clock.now();
-  const until = now + DRAINER_LEASE_MS;
   const [oldest] = front.rows;
-  return withBacklog(gate, {
-    drainer: { id: run.id, until },
-    backupAt: backupBy(gate, until, now),
+  return withBacklog(withDrainer(run, gate), {
     closing: backlog.closing ?? (front.isAll ? randomToken(run.services.random) : undefined),
     oldestAt: oldest ? dueAtOf(oldest) : backlog.oldestAt,
   });

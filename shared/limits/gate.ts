@@ -28,7 +28,7 @@ export interface Lease {
   receipt?: string;
 }
 
-/** Room that a drainer keeps for a handover, until its helper has reserved or is too late. */
+/** Room that a drainer keeps for a handover, until its helper has reserved. After `until` it takes the job back. */
 export interface Earmark {
   id: string;
   count: number;
@@ -45,6 +45,8 @@ export interface Backlog {
   /** Keeps other executors from serving the same waiters. Limits do not depend on it. */
   drainer?: { id: string; until: number };
   earmarks?: Earmark[];
+  /** No helpers are sent for until then. */
+  aloneUntil?: number;
   /** The one pending wake-up, for when the gate next has room. */
   armedFor?: number;
   /** When the sweeper should have someone look, in case whoever is expected back has died. */

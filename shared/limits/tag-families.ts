@@ -16,7 +16,7 @@ const familyOf = (tag: string): string => tag.match(/^[a-z]{1,2}/i)?.[0].toLower
 
 const dayOf = (time: number): number => Math.floor(time / DAY_MS);
 
-export function isNotedFor({ unlimitedUse }: ConfigHead, tag: string, time: number): boolean {
+function isNotedFor({ unlimitedUse }: ConfigHead, tag: string, time: number): boolean {
   return unlimitedUse === undefined || (unlimitedUse[familyOf(tag)] ?? -Infinity) >= dayOf(time);
 }
 
@@ -24,10 +24,10 @@ export function mayHaveUsage({ head, readAt }: Config, tag: string): boolean {
   return readAt < head.changedAt + SETTLED_MS || isNotedFor(head, tag, readAt - STARTS_KEPT_MS);
 }
 
-/** One write a day for each family. */
-export function noteUnlimitedUse(services: Services, projectId: string, tags: string[]): Promise<void> {
-  return persevere(services, async () => {
-    const head = await readConfigHead(services, projectId);
+/** One write a day for each family. It leaves together with the first usage row, so it is no likelier to be lost. */
+export function noteUnlimitedUse(services: Services, known: ConfigHead, tags: string[]): Promise<void> {
+  return persevere(services, async (isRepeat) => {
+    const head = isRepeat ? await readConfigHead(services, known.projectId) : known;
     const now = services.clock.now();
     const noted = tags.filter((tag) => !isNotedFor(head, tag, now)).map((tag) => [familyOf(tag), dayOf(now)]);
     if (noted.length === 0) return;

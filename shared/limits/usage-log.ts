@@ -7,7 +7,7 @@ import { persevere } from "../store/races.ts";
 import { type TagUsage, writeUsages } from "../store/usage.ts";
 import { GateSession } from "./gate-session.ts";
 import { type Permit, permitFor } from "./permit.ts";
-import { isNotedFor, noteUnlimitedUse } from "./tag-families.ts";
+import { noteUnlimitedUse } from "./tag-families.ts";
 import { STILL_UNLIMITED, withUngated } from "./ungated.ts";
 
 /** Changes to rows are gathered for this long, unless nothing is left in flight. */
@@ -61,8 +61,7 @@ export class UsageLog {
   async #noteFamilies(head: ConfigHead, rows: Map<string, TagUsage>): Promise<void> {
     // By the next tick the batch has all its rows.
     await Promise.resolve();
-    const tags = [...rows.keys()].filter((tag) => !isNotedFor(head, tag, this.#services.clock.now()));
-    if (tags.length > 0) await noteUnlimitedUse(this.#services, head.projectId, tags);
+    await noteUnlimitedUse(this.#services, head, [...rows.keys()]);
   }
 
   #newRow(projectId: string, tag: string): TagUsage {

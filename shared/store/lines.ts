@@ -17,6 +17,8 @@ export interface LinePosition {
 export interface Waiter extends LinePosition {
   triggerId: string;
   turn: number;
+  /** All its tags, so that it can be handed to a helper unread. */
+  tags?: string[];
 }
 
 export interface Marker extends LinePosition {
@@ -48,8 +50,8 @@ export function markerFor(services: Services, tag: string, head: Waiter): Marker
 }
 
 export function markerForOnly(services: Services, tag: string, waiter: Waiter): Marker {
-  const { position, triggerId, turn } = waiter;
-  return { ...markerFor(services, tag, waiter), only: { position, triggerId, turn } };
+  const { position, triggerId, turn, tags } = waiter;
+  return { ...markerFor(services, tag, waiter), only: { position, triggerId, turn, tags } };
 }
 
 export function triggerIdAt(position: string): string {

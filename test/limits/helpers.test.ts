@@ -1,4 +1,7 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { inShares } from "../../shared/limits/shares.ts";
+import { groupBy, sum } from "../../shared/runtime/collections.ts";
 import { MINUTE, mostInFlight, mostInWindow, ok, SECOND } from "../support/world.ts";
 import { competingWorld, scheduleInBulk, untilArrived } from "./competing.ts";
 
@@ -74,23 +77,39 @@ describe("a backlog with room for more than one executor can send", () => {
     await expectEachSentOnce(world, 750, 3 * SECOND);
   });
 
-  test("keeps each customer's cap and order", async () => {
-    const customerOf = (n: number) => n % 300;
-    const world = await withBacklog(900, (n) => ["t", `c:${customerOf(n)}`], [
-      { tag: "c:*", maxConcurrent: 1 },
-    ]);
-    let invokes = 0;
-    world.onMessage((message) => (isHandover(message) ? [[400, 0, 200][invokes++ % 3]] : undefined));
+  const underCustomers = (n: number) => ["t", `c:${n % 300}`];
+  const ONE_AT_A_TIME = { tag: "c:*", maxConcurrent: 1 };
+
+  test.each([
+    ["when helpers come in any order", [ONE_AT_A_TIME], (n: number) => [400, 0, 200][n % 3]],
+    ["when one comes too late", [ONE_AT_A_TIME], (n: number) => (n === 0 ? 4000 : 0)],
+    ["when the cap was set during the wait", [], (n: number) => [400, 0, 200][n % 3]],
+  ])("keeps each customer's cap and order %s", async (_, policies, delayOf) => {
+    // The first have no customer, so that a drainer has every reason to share.
+    const world = await withBacklog(1050, (n) => (n < 150 ? ["t"] : underCustomers(n)), policies);
+    let helpers = 0;
+    world.onMessage((message) =>
+      message.kind === "invoke" && isHandover(message) ? [delayOf(helpers++)] : undefined,
+    );
+    await world.putPolicy(ONE_AT_A_TIME);
     await world.putPolicy({ tag: "t", throughput: { "1s": 2000 } });
-    await expectEachSentOnce(world, 900, 30 * SECOND);
-    expect(invokes).toBeGreaterThan(0);
-    for (let customer = 0; customer < 300; customer++) {
-      const arrivals = world.target.arrivals.filter(
-        ({ path }) => customerOf(Number(path.slice(1))) === customer,
-      );
+    await expectEachSentOnce(world, 1050, 30 * SECOND);
+    const ofCustomers = world.target.arrivals.filter(({ path }) => Number(path.slice(1)) >= 150);
+    for (const arrivals of groupBy(ofCustomers, ({ path }) => Number(path.slice(1)) % 300).values()) {
       expect(mostInFlight(arrivals)).toBe(1);
-      expect(numbersOf(arrivals)).toEqual([customer, customer + 300, customer + 600]);
+      expect(numbersOf(arrivals)).toEqual(ascending(numbersOf(arrivals)));
     }
+  });
+
+  test("parks no line at a customer's gate that is free again by its turn", async () => {
+    const world = await withBacklog(1200, underCustomers, [ONE_AT_A_TIME]);
+    world.target.respond({ latencyMs: 400 });
+    const callsBefore = world.calls.length;
+    await world.putPolicy({ tag: "t", throughput: { "1s": 300 } });
+    await expectEachSentOnce(world, 1200, 10 * SECOND);
+    const calls = world.calls.slice(callsBefore);
+    expect(calls.some(readsHandover)).toBe(true);
+    expect(calls.filter(({ input }) => /"tag":"c:.*"backlog"/.test(input.Item?.doc.S))).toEqual([]);
   });
 
   test("hands over none of a line that another tag holds back", async () => {
@@ -169,6 +188,10 @@ describe("no waiter is lost or sent twice, and the limit holds", () => {
       "every helper comes twice",
       (world) => world.onMessage((message) => (isHandover(message) ? [0, 30] : undefined)),
     ],
+    [
+      "a helper dies after it has reserved",
+      (world) => world.onCall(({ input }) => input.Item?.doc.S.includes('"receipt"'), "kill-after"),
+    ],
     ["a helper dies before it reserves", (world) => world.onCall(readsHandover, "kill-after")],
     [
       "the drainer dies before it writes its handovers",
@@ -188,15 +211,30 @@ describe("no waiter is lost or sent twice, and the limit holds", () => {
     expect(mostInWindow(world.target.arrivals, SECOND)).toBeLessThanOrEqual(250);
   });
 
-  test("if helpers never come: the drainer goes on alone, and the sweeper sends for them again", async () => {
+  test("if helpers never come: the drainer does their jobs in order, and sends for no more", async () => {
     const world = await withBacklog(1200);
-    const loss = world.onMessage((message) => (isHandover(message) ? [] : undefined));
-    await world.putPolicy({ tag: "t", throughput: { "1s": 200 } });
-    await world.advance(15 * SECOND);
-    expect(world.target.arrivals.length).toBeGreaterThanOrEqual(1000);
-    expect(world.target.arrivals.length).toBeLessThan(1200);
-    loss.remove();
-    await expectEachSentOnce(world, 1200);
-    expect(mostInWindow(world.target.arrivals, SECOND)).toBeLessThanOrEqual(200);
+    const lostAt = [];
+    world.onMessage((message) => (isHandover(message) && lostAt.push(world.clock.now()) ? [] : undefined));
+    await world.putPolicy({ tag: "t", throughput: { "1s": 250 } });
+    await expectEachSentOnce(world, 1200, 8 * SECOND);
+    const { arrivals } = world.target;
+    expect(lostAt.at(-1) - lostAt[0]).toBeLessThan(3 * SECOND);
+    expect(Math.max(...numbersOf(arrivals.slice(0, 250)))).toBe(249);
+    expect(mostInWindow(arrivals, SECOND)).toBe(250);
   });
+});
+
+test("shares keep the order, are never too large, and make nobody wait long for the rest", () => {
+  const gaps = fc.array(fc.constantFrom(0, 0, 0, 0, 10, 240, 900), { minLength: 1, maxLength: 300 });
+  const holds = (gapsMs: number[], fullShare: number) => {
+    const times = gapsMs.map((_, n) => sum(gapsMs.slice(0, n + 1)));
+    const shares = inShares([...times.keys()], times, fullShare);
+    expect(shares.flatMap(({ rows }) => rows)).toEqual([...times.keys()]);
+    for (const { rows, at } of shares) {
+      expect(rows.length).toBeLessThanOrEqual(fullShare);
+      expect(at).toBe(times[rows.at(-1)]);
+      expect(at - times[rows[0]]).toBeLessThanOrEqual(250);
+    }
+  };
+  fc.assert(fc.property(gaps, fc.integer({ min: 1, max: 100 }), holds), { seed: 20_290_601 });
 });
