@@ -1,49 +1,19 @@
-import { ARM_SLACK_MS, closeBacklog } from "../limits/backlog.ts";
+import { closeBacklog } from "../limits/backlog.ts";
 import { type Backlog, drainerAt, type Gate, withBacklog } from "../limits/gate.ts";
-import type { Decision } from "../limits/gate-session.ts";
 import { NO_LIMITS } from "../limits/reserve.ts";
-import { AHEAD_MS, type Opening } from "../limits/room.ts";
 import type { Config } from "../projects/config.ts";
 import { limitsOf } from "../rules/policy-resolution.ts";
 import { dueAtOf } from "../store/lines.ts";
-import { sendToLongLane } from "../wake-ups/long-lane.ts";
-import type { WakeUp } from "../wake-ups/message.ts";
-import { delaySeconds } from "../wake-ups/queue.ts";
-import { isBeyondQueue, wake } from "../wake-ups/wake.ts";
 import type { GateKeeper } from "./gate-keeper.ts";
 import type { Front, Head } from "./line-reader.ts";
-import type { Lane, Run } from "./run.ts";
+import { isConfigGoodFor, rest, STUCK_PAUSE_MS } from "./rest.ts";
+import type { Run } from "./run.ts";
 import { MOST_PER_ROUND, serve } from "./serve.ts";
 import { shareOut } from "./share-out.ts";
-import { backupBy, isDrainedByOther } from "./turn.ts";
+import { isDrainedByOther } from "./turn.ts";
 
 /** How often a drainer looks whether its helpers have reserved and sent. */
 const HELPER_POLL_MS = 50;
-
-/** A drainer comes back this long before there is room, and reserves all that opens within `AHEAD_MS`. */
-const LOOK_AHEAD_MS = AHEAD_MS / 2;
-
-/** After a round that got nowhere although there seemed to be room. */
-const STUCK_PAUSE_MS = 25;
-
-/** What follows a write that leaves the gate at rest: this run looks again, a wake-up is sent, or neither. */
-interface Sequel {
-  lookAt?: number;
-  isArm?: boolean;
-  wakeUp?: WakeUp;
-  /** Owners of receipts who saw a drainer at work count on one more look after it has let go. */
-  owesLook?: boolean;
-}
-
-/**
- * A gate may rest only on policies read after its backlog was listed: any later change then finds it in the list,
- * and marks it with its revision.
- */
-function isConfigGoodFor(keeper: GateKeeper, backlog: Backlog, config: Config): boolean {
-  return (
-    keeper.episodeWithConfig === backlog.episode && (backlog.configRevision ?? 0) <= config.head.revision
-  );
-}
 
 async function configFor(run: Run, keeper: GateKeeper, backlog: Backlog): Promise<Config> {
   const configs = run.configOf(keeper.session.projectId);
@@ -52,71 +22,6 @@ async function configFor(run: Run, keeper: GateKeeper, backlog: Backlog): Promis
   const config = await configs.fresh();
   keeper.episodeWithConfig = backlog.episode;
   return config;
-}
-
-/** Sees to it that exactly one wake-up is pending for the opening, or a backup if none is needed. */
-function restingUntil(
-  run: Run,
-  keeper: GateKeeper,
-  gate: Gate,
-  opening: Opening,
-  lane?: Lane,
-): Decision<Sequel> {
-  const now = run.services.clock.now();
-  const { projectId, tag } = gate;
-  const at = lane ? now : Math.max(opening.at - LOOK_AHEAD_MS, now + STUCK_PAUSE_MS);
-  const wakeUp: WakeUp = { kind: "gate", projectId, tag, at };
-  if (opening.at === Infinity) return { gate: withBacklog(gate, { backupAt: undefined }), result: {} };
-  if (!opening.isCertain || isBeyondQueue(wakeUp, now)) {
-    return {
-      gate: withBacklog(gate, { backupAt: backupBy(gate, opening.isCertain ? at : opening.at, now) }),
-      result: {},
-    };
-  }
-  if ((gate.backlog?.armedFor ?? Infinity) <= at)
-    return { gate: withBacklog(gate, { backupAt: undefined }), result: {} };
-  const waitsHere = !lane && !run.isEnding && delaySeconds(wakeUp, now) === 0;
-  const oldestRow = keeper.reader.oldestRow;
-  const armed = withBacklog(gate, {
-    armedFor: at,
-    backupAt: undefined,
-    ...(oldestRow && { oldestAt: dueAtOf(oldestRow) }),
-  });
-  return { gate: armed, result: waitsHere ? { lookAt: at, isArm: true } : { wakeUp } };
-}
-
-/** Gives up the drainer's lease and leaves the gate to whoever is next. With a lane, that is another executor. */
-async function rest(run: Run, keeper: GateKeeper, config: Config, lane?: Lane): Promise<number> {
-  const { services } = run;
-  const { session } = keeper;
-  const sequel = await session.update(async (current): Promise<Decision<Sequel>> => {
-    const now = services.clock.now();
-    const { backlog } = current;
-    if (!backlog) return { gate: current, result: {} };
-    if (!isConfigGoodFor(keeper, backlog, config)) return { gate: current, result: { lookAt: now } };
-    const { armedFor, drainer } = backlog;
-    const isArmSpent = armedFor !== undefined && (keeper.ownsArm(armedFor) || armedFor < now - ARM_SLACK_MS);
-    const gate = isArmSpent ? withBacklog(current, { armedFor: undefined }) : current;
-    if (drainer && isDrainedByOther(run, gate)) {
-      const backupAt = backupBy(gate, drainer.until, now);
-      return {
-        gate: withBacklog(gate, { backupAt }),
-        result: { lookAt: keeper.mayWaitForDrainer ? drainer.until : undefined },
-      };
-    }
-    const room = await session.roomAt(gate, config, limitsOf(config.index, session.tag) ?? NO_LIMITS, 1);
-    const hasRoom = room.result.times.length > 0;
-    if (hasRoom && !lane) return { gate: current, result: { lookAt: now } };
-    const released = withBacklog(room.gate, { drainer: drainer && { ...drainer, until: 0 } });
-    if (hasRoom) return restingUntil(run, keeper, released, { at: now, isCertain: true }, lane);
-    const resting = restingUntil(run, keeper, released, room.result.next);
-    const owesLook = Boolean(drainer?.until) && gate.leases.some(({ receipt }) => receipt);
-    return { gate: resting.gate, result: { ...resting.result, owesLook } };
-  });
-  keeper.mayWaitForDrainer = false;
-  if (sequel.isArm && sequel.lookAt !== undefined) keeper.takeArm(sequel.lookAt);
-  if (sequel.wakeUp) await (lane === "long" ? sendToLongLane : wake)(services, [sequel.wakeUp]);
-  return sequel.owesLook ? services.clock.now() : (sequel.lookAt ?? Infinity);
 }
 
 /** With no room: clears away the rows of waiters that have left, until the oldest real one is known. */
@@ -160,7 +65,7 @@ export async function drainStep(run: Run, keeper: GateKeeper): Promise<number> {
   const sharing = await shareOut(run, keeper, known, gate);
   if (sharing) return sharing === "moved" ? services.clock.now() : awaitHelpers(run, keeper);
   const limits = limitsOf(known.index, session.tag) ?? NO_LIMITS;
-  const { times } = (await session.roomAt(gate, known, limits, MOST_PER_ROUND)).result;
+  const { times } = await session.room.find(gate, known, limits, MOST_PER_ROUND);
   if (times.length === 0 && hasHelpersSending(run, gate)) return awaitHelpers(run, keeper);
   if (times.length === 0 && !gate.backlog.isThinned) return rest(run, keeper, known);
 

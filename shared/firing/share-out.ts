@@ -104,13 +104,14 @@ async function shareFront(run: Run, keeper: GateKeeper, config: Config, sharing:
 }
 
 /** Does a late helper's job, so that its waiters keep their turn. */
-async function takeBack(run: Run, { session }: GateKeeper, id: string): Promise<void> {
+async function takeBack(run: Run, { session, reader }: GateKeeper, id: string): Promise<void> {
   const isOurTurn = await session.update((current) => {
     if (isDrainedByOther(run, current)) return { gate: current, result: false };
     const aloneUntil = run.services.clock.now() + ALONE_AFTER_LATE_MS;
     return { gate: withBacklog(withoutEarmark(withDrainer(run, current), id), { aloneUntil }), result: true };
   });
   if (isOurTurn) await help(run, { projectId: session.projectId, id });
+  reader.forget();
 }
 
 /** Returns whether the line has moved. */
@@ -119,8 +120,8 @@ async function tryToShare(run: Run, keeper: GateKeeper, config: Config, gate: Ga
   if (!gate.backlog || keeper.fruitlessWhileEarmarked === earmarked) return false;
   const limits = limitsOf(config.index, gate.tag) ?? NO_LIMITS;
   const wanted = Math.min(earmarked + MOST_SHARED_PER_ROUND, MOST_EARMARKED);
-  const room = await keeper.session.roomAt(gate, config, limits, wanted, SHARE_AHEAD_MS);
-  const times = room.result.times.slice(earmarked);
+  const room = await keeper.session.room.find(gate, config, limits, wanted, SHARE_AHEAD_MS);
+  const times = room.times.slice(earmarked);
   const fullShare = fullShareUnder(limits);
   const fewest = earmarked > 0 ? Math.max(SMALLEST_FULL_SHARE, fullShare / 2) : MOST_PER_ROUND + 1;
   if (times.length < fewest) return false;

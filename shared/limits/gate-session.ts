@@ -1,25 +1,14 @@
 import type { Config } from "../projects/config.ts";
 import type { Limits } from "../rules/policy-resolution.ts";
-import { allFinished } from "../runtime/concurrency.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
-import { logSealed, readGate, readLogAfter, saveGate } from "../store/gates.ts";
+import { logSealed, readGate, saveGate } from "../store/gates.ts";
 import { retryRaces } from "../store/races.ts";
-import {
-  type Chunk,
-  type Gate,
-  type Report,
-  SEND_WITHIN_MS,
-  withoutExpired,
-  withReport,
-  withReserved,
-} from "./gate.ts";
+import { type Gate, type Report, SEND_WITHIN_MS, withoutExpired, withReport, withReserved } from "./gate.ts";
 import { type Permit, permitFor } from "./permit.ts";
 import { type Receipts, type ReceiptWriter, readReceiptsOf, withReceipts } from "./receipts.ts";
-import { AHEAD_MS, floorOf, isPaused, NO_UNGATED, type Room, roomOf, windowsToRead } from "./room.ts";
+import { RoomFinder } from "./room-finder.ts";
 import type { Reading } from "./survey.ts";
-import { mayHaveUsage } from "./tag-families.ts";
-import { withUngated } from "./ungated.ts";
 
 export interface Decision<T> {
   gate: Gate;
@@ -51,9 +40,9 @@ export class GateSession {
   readonly #services: Services;
   readonly projectId: string;
   readonly tag: string;
+  readonly room: RoomFinder;
   readonly #onNews: (isUrgent: boolean) => void;
   readonly #report: Report;
-  readonly #history = new Map<number, Chunk>();
   #known?: Gate;
   #hasNews = false;
   #hasReserved = false;
@@ -70,6 +59,7 @@ export class GateSession {
     this.#services = services;
     this.projectId = projectId;
     this.tag = tag;
+    this.room = new RoomFinder(services);
     this.#onNews = onNews;
     this.#report = { id: randomToken(services.random), slots: 0, unsent: 0, startCount: 0, starts: [] };
   }
@@ -104,38 +94,6 @@ export class GateSession {
     return this.update((gate) => ({ gate, result: gate }));
   }
 
-  /** The gate comes back with what was learnt of its past, for the next write to keep. */
-  async roomAt(
-    current: Gate,
-    config: Config,
-    limits: Limits,
-    wanted: number,
-    aheadMs = AHEAD_MS,
-  ): Promise<Decision<Room>> {
-    const { clock } = this.#services;
-    if (isPaused(limits))
-      return { gate: current, result: { times: [], next: { at: Infinity, isCertain: true } } };
-    const policies = { ...config.head, hasCap: limits.maxConcurrent !== undefined };
-    const past = mayHaveUsage(config, this.tag)
-      ? await withUngated(this.#services, current, policies)
-      : { gate: current, ungated: NO_UNGATED };
-    const view = { ...past, history: this.#history };
-    const readAt = clock.now();
-    await allFinished(
-      windowsToRead(view, limits, wanted, { now: readAt, until: readAt + aheadMs }).map(async (spanMs) => {
-        this.#history.set(spanMs, await readLogAfter(this.#services, view.gate, readAt - spanMs));
-      }),
-    );
-    const now = clock.now();
-    const floors = Object.fromEntries(
-      limits.windows.map(({ spanMs }) => [spanMs, floorOf(view, spanMs, now)]),
-    );
-    return {
-      gate: { ...view.gate, floors },
-      result: roomOf(view, limits, wanted, { now, until: now + aheadMs }),
-    };
-  }
-
   /** As many of the wanted tickets as there is room for. */
   reserve(reservation: Reservation): Promise<Ticket[]> {
     return this.#inTurn(() => this.#reserve(reservation));
@@ -153,20 +111,13 @@ export class GateSession {
   }
 
   /** The report learns of the tickets only once they are stored, so it undoes a write that worked unseen. */
-  async #reserve({
-    config,
-    limits,
-    wanted,
-    holdMs,
-    admit,
-    receipts,
-    reportTo,
-  }: Reservation): Promise<Ticket[]> {
+  async #reserve(reservation: Reservation): Promise<Ticket[]> {
+    const { config, limits, wanted, holdMs, admit, receipts, reportTo } = reservation;
     const report = this.#report;
     const { times, sendBy } = await this.#update(async (current) => {
       const admitting = admit(current);
-      const room = admitting && (await this.roomAt(admitting, config, limits, wanted));
-      const times = room?.result.times ?? [];
+      const room = admitting && (await this.room.find(admitting, config, limits, wanted));
+      const times = room?.times ?? [];
       const sendBy = this.#services.clock.now() + SEND_WITHIN_MS;
       const slots = times.length;
       const lease = {
