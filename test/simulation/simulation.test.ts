@@ -14,6 +14,8 @@ test("a seed plays out the same way every time", async () => {
   const plan = {
     ...planOf(1),
     callFaults: ["fail-after", "kill-before"],
+    faultChance: 0.1,
+    weakSpot: undefined,
     hazards: ["unrulyMessages", "slowCalls"],
     features: ["farTimes"],
   };
