@@ -24,7 +24,7 @@ export function mayHaveUsage({ head, readAt }: Config, tag: string): boolean {
   return readAt < head.changedAt + SETTLED_MS || isNotedFor(head, tag, readAt - STARTS_KEPT_MS);
 }
 
-/** One write a day for each family. It leaves together with the first usage row, so it is no likelier to be lost. */
+/** One write a day for each family. It leaves with the first usage row, so that a crash seldom parts the two. */
 export function noteUnlimitedUse(services: Services, known: ConfigHead, tags: string[]): Promise<void> {
   return persevere(services, async (isRepeat) => {
     const head = isRepeat ? await readConfigHead(services, known.projectId) : known;
