@@ -4,8 +4,10 @@ import { type Earmark, type Gate, withBacklog } from "./gate.ts";
 
 export const earmarksOf = ({ backlog }: Gate): Earmark[] => backlog?.earmarks ?? [];
 
+/** They may be there already, from a write that worked unseen. */
 export function withEarmarks(gate: Gate, added: Earmark[]): Gate {
-  return withBacklog(gate, { earmarks: [...earmarksOf(gate), ...added] });
+  const others = earmarksOf(gate).filter(({ id }) => !added.some((earmark) => earmark.id === id));
+  return withBacklog(gate, { earmarks: [...others, ...added] });
 }
 
 export function withoutEarmark(gate: Gate, id: string): Gate {

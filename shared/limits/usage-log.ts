@@ -1,13 +1,11 @@
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import type { Tasks } from "../runtime/tasks.ts";
-import type { ConfigHead } from "../store/configs.ts";
 import { sortableTime } from "../store/items.ts";
 import { persevere } from "../store/races.ts";
 import { type TagUsage, writeUsages } from "../store/usage.ts";
 import { GateSession } from "./gate-session.ts";
 import { type Permit, permitFor } from "./permit.ts";
-import { noteUnlimitedUse } from "./tag-families.ts";
 import { STILL_UNLIMITED, withUngated } from "./ungated.ts";
 
 /** Changes to rows are gathered for this long, unless nothing is left in flight. */
@@ -43,11 +41,10 @@ export class UsageLog {
   }
 
   /** Opens a batch: its attempts share one row for each tag. Take all its permits in the same tick. */
-  openBatch(head: ConfigHead): (tag: string, until: number) => Permit {
+  openBatch(projectId: string): (tag: string, until: number) => Permit {
     const rows = new Map<string, TagUsage>();
     return (tag, until) => {
-      if (rows.size === 0) this.#tasks.spawn("Noting unlimited use", () => this.#noteFamilies(head, rows));
-      const row = rows.get(tag) ?? this.#newRow(head.projectId, tag);
+      const row = rows.get(tag) ?? this.#newRow(projectId, tag);
       rows.set(tag, row);
       row.unsent++;
       row.inFlight++;
@@ -56,12 +53,6 @@ export class UsageLog {
       this.#noteChange(row, true);
       return this.#permitIn(row);
     };
-  }
-
-  async #noteFamilies(head: ConfigHead, rows: Map<string, TagUsage>): Promise<void> {
-    // By the next tick the batch has all its rows.
-    await Promise.resolve();
-    await noteUnlimitedUse(this.#services, head, [...rows.keys()]);
   }
 
   #newRow(projectId: string, tag: string): TagUsage {

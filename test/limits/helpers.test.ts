@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { earmarksOf, withEarmarks } from "../../shared/limits/earmarks.ts";
+import { emptyGate } from "../../shared/limits/gate.ts";
 import { inShares } from "../../shared/limits/shares.ts";
 import { groupBy, sum } from "../../shared/runtime/collections.ts";
 import { MINUTE, mostInFlight, mostInWindow, ok, SECOND } from "../support/world.ts";
@@ -222,6 +224,13 @@ describe("no waiter is lost or sent twice, and the limit holds", () => {
     expect(Math.max(...numbersOf(arrivals.slice(0, 250)))).toBe(249);
     expect(mostInWindow(arrivals, SECOND)).toBe(250);
   });
+});
+
+test("earmarking again after a write that worked unseen counts each share once", () => {
+  const gate = { ...emptyGate("project", "t"), backlog: { episode: "e", oldestAt: 0 } };
+  const [earlier, added] = ["a", "b"].map((id) => ({ id, count: 50, until: 1 }));
+  const once = withEarmarks(withEarmarks(gate, [earlier]), [added]);
+  expect(earmarksOf(withEarmarks(once, [added]))).toEqual([earlier, added]);
 });
 
 test("shares keep the order, are never too large, and make nobody wait long for the rest", () => {

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { UsageLog } from "../../shared/limits/usage-log.ts";
-import { readConfig } from "../../shared/projects/config.ts";
 import { Tasks } from "../../shared/runtime/tasks.ts";
 import { DAY, HOUR, MINUTE, mostInWindow, SECOND } from "../support/world.ts";
 import {
@@ -126,10 +125,9 @@ describe("what counts", () => {
     const world = await competingWorld({ strict: false, sweeper: "off", latencyMs: 0 });
     const tasks = new Tasks(world.services.log);
     const usage = new UsageLog(world.services, tasks, () => undefined);
-    const { head } = await world.run(readConfig(world.services, world.projectId));
     for (let second = 0; second < 40; second++) {
       for (let batch = 0; batch < 100; batch++) {
-        const permit = usage.openBatch(head)("t", world.clock.now() + MINUTE);
+        const permit = usage.openBatch(world.projectId)("t", world.clock.now() + MINUTE);
         permit.started(world.clock.now());
         permit.ended();
       }
