@@ -1,5 +1,6 @@
 import type { Permit } from "../limits/permit.ts";
 import type { Verdict } from "../limits/reserve.ts";
+import { mustBeNotedFirst, noteUnlimitedUse } from "../limits/tag-families.ts";
 import type { Config } from "../projects/config.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
@@ -56,7 +57,7 @@ export async function startAttempts(
 ): Promise<string[]> {
   const { services } = run;
   const claimedOrGone: string[] = [];
-  const usagePermit = run.usage.openBatch(config.head);
+  const usagePermit = run.usage.openBatch(config.head.projectId);
   const starting = admitted.map(({ applicant, tickets }) => {
     const { trigger, line, holdMs } = applicant;
     const notBefore = Math.max(trigger.next.at, ...tickets.map((ticket) => ticket.notBefore));
@@ -67,8 +68,14 @@ export async function startAttempts(
       ...unlimited.map((tag) => usagePermit(tag, until)),
     ];
     run.load += weightOf(trigger);
-    return { applicant, notBefore, permits };
+    return { applicant, notBefore, permits, unlimited };
   });
+  const noting = noteUnlimitedUse(
+    services,
+    config.head,
+    starting.flatMap(({ unlimited }) => unlimited),
+  );
+  run.tasks.spawn("Noting unlimited use", () => noting);
 
   const readsBodies = admitted.some(
     ({ applicant: { body, trigger } }) => !body && typeof trigger.definition.body !== "string",
@@ -76,10 +83,12 @@ export async function startAttempts(
   await mapConcurrently(
     starting,
     readsBodies ? CLAIMS_WITH_BODIES_AT_ONCE : Infinity,
-    async ({ applicant, notBefore, permits }) => {
+    async ({ applicant, notBefore, permits, unlimited }) => {
       const { trigger, settings } = applicant;
       let attempt: Attempt | undefined;
       try {
+        // Without the note, a later limit would not look for this start.
+        if (unlimited.some((tag) => mustBeNotedFirst(config.head, tag, services.clock.now()))) await noting;
         const claim = await claimAttempt(run, applicant, notBefore);
         claimedOrGone.push(trigger.id);
         attempt = claim && { pending: trigger, settings, config, notBefore, permits, ...claim };

@@ -24,7 +24,12 @@ export function mayHaveUsage({ head, readAt }: Config, tag: string): boolean {
   return readAt < head.changedAt + SETTLED_MS || isNotedFor(head, tag, readAt - STARTS_KEPT_MS);
 }
 
-/** One write a day for each family. It leaves with the first usage row, so that a crash seldom parts the two. */
+/** Yesterday's note outlasts the longest window too, so a tag in daily use never waits for today's. */
+export function mustBeNotedFirst(head: ConfigHead, tag: string, now: number): boolean {
+  return !isNotedFor(head, tag, now - DAY_MS);
+}
+
+/** One write a day for each family. */
 export function noteUnlimitedUse(services: Services, known: ConfigHead, tags: string[]): Promise<void> {
   return persevere(services, async (isRepeat) => {
     const head = isRepeat ? await readConfigHead(services, known.projectId) : known;

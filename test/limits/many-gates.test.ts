@@ -109,6 +109,42 @@ describe("a new gate", () => {
     expect(usageQueries(world)).toEqual([]);
   });
 
+  const killSoon = (world) => () =>
+    new Promise((resolve) => world.clock.after(300, () => resolve("kill-before")));
+
+  test.each([
+    ["its executor dies", (world) => world.onCall(writesOf("C#"), killSoon(world))],
+    ["the write keeps failing", (world) => world.onCall(writesOf("C#"), "deny", { times: 7 })],
+  ])("misses no start if, while the tag's use is being noted, %s", async (_, strike) => {
+    const world = await competingWorld();
+    const fault = strike(world);
+    await scheduleInBulk(world, 5, () => ({ tags: ["t"] }));
+    await world.advance(3 * MINUTE);
+    await world.putPolicy({ tag: "t", throughput: { "1h": 5 } });
+    await world.advance(5 * SECOND);
+    await scheduleInBulk(world, 5, () => ({ tags: ["t"] }));
+    await world.advance(MINUTE);
+    expect(fault.hits).toBeGreaterThan(0);
+    expect(world.target.arrivals).toHaveLength(5);
+  });
+
+  test("counts a start for 30 days on the note of the day before, which no request waits to renew", async () => {
+    const world = await competingWorld({ start: "2029-06-01T23:59:00Z" });
+    await world.schedule({ tags: "t" });
+    await world.advance(DAY - MINUTE);
+    const outage = world.onCall(writesOf("C#"), "deny", EVERY_TIME);
+    await world.schedule({ tags: "t" });
+    await world.advance(SECOND);
+    expect(world.target.arrivals).toHaveLength(2);
+    await world.advance(30 * DAY - HOUR);
+    outage.remove();
+    await world.putPolicy({ tag: "t", throughput: { "30d": 1 } });
+    await world.advance(MINUTE);
+    await world.schedule({ tags: "t" });
+    await world.advance(MINUTE);
+    expect([outage.hits > 0, world.target.arrivals.length]).toEqual([true, 2]);
+  });
+
   test.each(["c:1", "C:1", "42", "x"])("counts what %s sent 29 days before it had a limit", async (tag) => {
     const world = await competingWorld();
     await world.schedule({ tags: tag });
