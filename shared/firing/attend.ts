@@ -1,4 +1,5 @@
 import { AHEAD_MS } from "../limits/room.ts";
+import type { Config } from "../projects/config.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
@@ -15,15 +16,29 @@ import { tendRecurring } from "./tick.ts";
 export const NEAR_MS = LEAD_MS + 2000;
 
 /** Early enough to be there when it is needed, late enough to still be fresh then. */
-export const READ_CONFIG_AHEAD_MS = 350;
+const READ_CONFIG_AHEAD_MS = 350;
 
 const BODIES_AT_ONCE = 8;
+
+/** Returns when it is time to reserve for `at`, with policies that are newer than all the triggers. */
+export async function configInTimeFor(
+  run: Run,
+  projectId: string,
+  at: number,
+  triggers: PendingRecord[],
+): Promise<Config> {
+  const { clock } = run.services;
+  await sleepUntil(clock, at - READ_CONFIG_AHEAD_MS);
+  const config = await run
+    .configOf(projectId)
+    .recent(Math.max(0, ...triggers.map(({ updatedAt }) => updatedAt)));
+  await sleepUntil(clock, at - AHEAD_MS);
+  return config;
+}
 
 /** Everything that can be read early is, so that only reserving and claiming are left for the last moment. */
 async function deliver(run: Run, at: number, triggers: [PendingRecord, ...PendingRecord[]]): Promise<void> {
   const { services } = run;
-  const configs = run.configOf(triggers[0].projectId);
-  const lastChangeAt = Math.max(...triggers.map(({ updatedAt }) => updatedAt));
   const bodies = new Map<string, Buffer>();
   const isEarly = (): boolean => services.clock.now() < at - READ_CONFIG_AHEAD_MS;
   run.tasks.spawn("Reading bodies ahead", () =>
@@ -36,9 +51,7 @@ async function deliver(run: Run, at: number, triggers: [PendingRecord, ...Pendin
       );
     }),
   );
-  await sleepUntil(services.clock, at - READ_CONFIG_AHEAD_MS);
-  const config = await configs.recent(lastChangeAt);
-  await sleepUntil(services.clock, at - AHEAD_MS);
+  const config = await configInTimeFor(run, triggers[0].projectId, at, triggers);
   const applicants = applicantsOf(config, triggers);
   for (const applicant of applicants) applicant.body = bodies.get(applicant.trigger.id);
   bodies.clear();

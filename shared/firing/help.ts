@@ -1,7 +1,5 @@
 import { withoutEarmark } from "../limits/earmarks.ts";
 import type { Serving } from "../limits/reserve.ts";
-import { AHEAD_MS } from "../limits/room.ts";
-import { sleepUntil } from "../runtime/clock.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import { deleteHandover, type Handover, type HandoverName, readHandover } from "../store/handovers.ts";
 import { triggerIdAt, type Waiter } from "../store/lines.ts";
@@ -9,7 +7,7 @@ import { persevere } from "../store/races.ts";
 import { readTriggers } from "../store/triggers.ts";
 import { isInTurn } from "../triggers/record.ts";
 import { admit, applicantsOf, hasLeft } from "./admit.ts";
-import { READ_CONFIG_AHEAD_MS } from "./attend.ts";
+import { configInTimeFor } from "./attend.ts";
 import { joinLines } from "./join.ts";
 import { type Run, weightOf } from "./run.ts";
 
@@ -32,11 +30,7 @@ async function placeWaiters(
     return isInTurn(trigger, row.turn) ? [{ row, trigger }] : [];
   });
   const triggers = waiting.map(({ trigger }) => trigger);
-  await sleepUntil(services.clock, at - READ_CONFIG_AHEAD_MS);
-  const config = await run
-    .configOf(projectId)
-    .recent(Math.max(0, ...triggers.map(({ updatedAt }) => updatedAt)));
-  await sleepUntil(services.clock, at - AHEAD_MS);
+  const config = await configInTimeFor(run, projectId, at, triggers);
 
   const applicants = applicantsOf(config, triggers);
   let spare = run.spareCapacity;
@@ -74,7 +68,7 @@ export async function help(run: Run, name: HandoverName): Promise<void> {
     rows = await placeWaiters(run, handover, rows, serving);
   }
   if (!keeper.session.hasReserved) {
-    await keeper.session.update((gate) => ({ gate: serving.admit(gate) ?? gate, result: undefined }));
+    await keeper.session.update((gate) => ({ gate: withoutEarmark(gate, id), result: undefined }));
   }
   if (rows.length === 0) await persevere(services, () => deleteHandover(services, name));
 }
