@@ -30,6 +30,7 @@ test("so they do with a limit on each customer too, in whichever order they come
   const grouped = await callsPerTrigger(1000, policies, (n) => ["global", `customer:${Math.floor(n / 10)}`]);
   expect(Math.max(many, grouped)).toBeLessThan(few * 1.25);
   expect(few).toBeLessThan(4);
+  expect(many).toBeLessThan((await callsPerTrigger(1000, policies, underGlobal(100))) * 1.2);
 });
 
 test("100,000 per 30 days costs no more per send than 5 per second", async () => {

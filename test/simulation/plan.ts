@@ -120,8 +120,6 @@ export function planOf(seed: number): Plan {
     indexLagMs: random.pick([200, 2000, 20_000]),
     dispatchBatchSize: random.pick([1, 1, 10]),
   };
-  // A storm that drew no fault is judged as fair, and no waiter can start within 500 ms at 80 ms a call.
-  if (isFair(plan)) plan.latencyMs = Math.min(plan.latencyMs, 20);
   if (!plan.features.includes("crowd")) return plan;
   return { ...plan, tags: random.pick([["a"], ["a", "b"], MANY_USERS]), quota: undefined, stormMs: 8000 };
 }
