@@ -26,11 +26,16 @@ async function copyDefinition(
   return { ...definition, body: await writeBody(services, { projectId, id: pending.id }, bytes) };
 }
 
-async function createInstance(services: Services, trigger: RecurringRecord): Promise<DeliveryRecord> {
+/** `unpaid` is one that was skipped for quota, and is to be made again. */
+async function createInstance(
+  services: Services,
+  trigger: RecurringRecord,
+  unpaid?: DeliveryRecord,
+): Promise<DeliveryRecord> {
   const { projectId, pending } = trigger;
   const quota = pending.isPaidFor ? undefined : (await readProject(services, projectId))?.quota;
   const now = services.clock.now();
-  const instance = instanceOf(trigger, await copyDefinition(services, trigger), undefined, now);
+  const instance = instanceOf(trigger, await copyDefinition(services, trigger), unpaid, now);
   if (quota === undefined) return saveTrigger(services, instance);
 
   // An instance is made up to a year ahead. A spent June must not skip the run in July.
@@ -82,6 +87,11 @@ async function follow(services: Services, trigger: RecurringRecord): Promise<Rec
       services,
       instanceOf(trigger, await copyDefinition(services, trigger), stored, now),
     );
+    await tidyAfter(services, stored, instance);
+    return { trigger, instance };
+  }
+  if (stored.status === "skipped" && stored.run.isOverQuota) {
+    const instance = await createInstance(services, trigger, stored);
     await tidyAfter(services, stored, instance);
     return { trigger, instance };
   }
