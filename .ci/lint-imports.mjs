@@ -8,7 +8,7 @@ const FLOORS = [
   ["runtime"],
   ["rules"],
   ["model"],
-  ["sending", "contract"],
+  ["sending", "contract", "migrations/steps"],
   ["store", "client"],
   ["migrations"],
   ["wake-ups"],
@@ -30,7 +30,8 @@ const importsOf = new Map(
     return [file, [...paths].map(([, path]) => posix.join(posix.dirname(file), path))];
   }),
 );
-const folderOf = (file) => file.split("/")[0];
+const folderOf = (file) =>
+  [posix.dirname(file), file.split("/")[0]].find((name) => FLOORS.flat().includes(name));
 const floorOf = (file) => FLOORS.findIndex((folders) => folders.includes(folderOf(file)));
 const problems = [];
 

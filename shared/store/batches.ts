@@ -1,8 +1,9 @@
 import { BatchGetCommand, BatchWriteCommand, type BatchWriteCommandInput } from "@aws-sdk/lib-dynamodb";
+import { STORAGE_FORMAT, stepsAfter } from "../migrations/steps/apply-steps.ts";
 import { inChunks } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import { fromItem, type Item, isLive, type Key, readItem } from "./items.ts";
+import { fromItem, type Item, isLive, type Key, kindOf, readItem, soleItem } from "./items.ts";
 import { backOff } from "./races.ts";
 
 const KEYS_PER_READ = 100;
@@ -52,8 +53,19 @@ export async function readItems(services: Services, keys: Key[]): Promise<(Item 
   return keys.map((key) => found.get(nameOf(key)));
 }
 
+function neededBySteps(item: Item | undefined): string[] {
+  if (!item || item.format >= STORAGE_FORMAT) return [];
+  return stepsAfter(item.format, kindOf(item)).flatMap(
+    (step) => step.alsoReads?.(JSON.parse(item.doc ?? "{}")) ?? [],
+  );
+}
+
 export async function readRecords<T>(services: Services, keys: Key[]): Promise<(T | undefined)[]> {
-  return (await readItems(services, keys)).map((item) => item && fromItem<T>(item));
+  const items = await readItems(services, keys);
+  const needed = items.flatMap(neededBySteps);
+  const found = needed.length > 0 ? await readRecords<object>(services, needed.map(soleItem)) : [];
+  const others = Object.fromEntries(needed.map((pk, at) => [pk, found[at]]));
+  return items.map((item) => item && fromItem<T>(item, others));
 }
 
 async function writeAll(services: Services, requests: WriteRequest[]): Promise<void> {

@@ -1,6 +1,8 @@
 import { type ConditionalCheckFailedException, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { DeleteCommand, GetCommand, UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import { marshall } from "@aws-sdk/util-dynamodb";
+import { asStored, inCurrentFormat } from "../migrations/steps/apply-steps.ts";
+import type { StepContext } from "../migrations/steps/step.ts";
 import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { randomToken } from "../runtime/random.ts";
@@ -44,16 +46,22 @@ export function retentionMs(services: Services): number {
 }
 
 export function toItem(key: Key, record: object, attributes: Attributes, version?: string): Item {
+  const stored = asStored(record);
   // Every write comes through here, and on Node 20 a spread that gains properties is several times slower.
-  const doc = JSON.stringify(Object.assign({}, record, { version: undefined }));
-  return Object.assign({ pk: key.pk, sk: key.sk, format: STORAGE_FORMAT, version, doc }, attributes);
+  const doc = JSON.stringify(Object.assign({}, stored.record, { version: undefined }));
+  return Object.assign({ pk: key.pk, sk: key.sk, format: stored.format, version, doc }, attributes);
 }
 
-export function fromItem<T>(item: Item): T & Versioned {
-  if (item.format > STORAGE_FORMAT) {
-    throw new Error(`The table holds storage format ${item.format}; this release reads ${STORAGE_FORMAT}`);
-  }
-  return Object.assign(JSON.parse(item.doc ?? "{}"), { version: item.version });
+export const kindOf = ({ pk }: Key): string => pk.split("#", 1)[0] ?? "";
+
+/** The item's record, in the current format. */
+export function fromItem<T>(item: Item, others: StepContext["others"] = {}): T & Versioned {
+  const stored = JSON.parse(item.doc ?? "{}");
+  const record =
+    item.format === STORAGE_FORMAT
+      ? stored
+      : inCurrentFormat(stored, item.format, kindOf(item), { sortKey: item.sk, others });
+  return Object.assign(record, { version: item.version });
 }
 
 /** DynamoDB deletes expired items days late; until then they must count as gone. */
@@ -132,7 +140,8 @@ export async function amendRecord(
   record: Versioned,
   attributes: Attributes,
 ): Promise<void> {
-  const added = Object.entries({ ...attributes, doc: toItem(key, record, {}).doc });
+  const { format, doc } = toItem(key, record, {});
+  const added = Object.entries({ ...attributes, format, doc });
   await conditionally(
     services.aws.dynamo.send(
       new UpdateCommand({

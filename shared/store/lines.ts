@@ -97,6 +97,6 @@ export async function readLine(
   return items.map((item) => {
     const row = fromItem<Row>(item);
     const { stamp } = item as { stamp?: number };
-    return { ...row, line, stamp, position: item.sk, dueAt: row.dueAt ?? Number.parseInt(item.sk, 10) };
+    return { ...row, line, stamp, position: item.sk };
   });
 }

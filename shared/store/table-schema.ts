@@ -21,5 +21,4 @@ export const INDEXES = {
 
 export type IndexName = keyof typeof INDEXES;
 
-/** Written into every item and wake-up. A release refuses data of a later format than its own. */
-export const STORAGE_FORMAT = 1;
+export { STORAGE_FORMAT } from "../migrations/steps/apply-steps.ts";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { STORAGE_FORMAT } from "../store/table-schema.ts";
+import { inCurrentFormat, STORAGE_FORMAT } from "../migrations/steps/apply-steps.ts";
 
 const common = { projectId: v.string(), at: v.number() };
 
@@ -37,7 +37,7 @@ export type WakeUp = v.InferOutput<typeof WakeUpSchema>;
 
 export type WakeUpOf<Kind extends WakeUp["kind"]> = Extract<WakeUp, { kind: Kind }>;
 
-const MessageSchema = v.object({ format: v.literal(STORAGE_FORMAT), wakeUps: v.array(WakeUpSchema) });
+const MessageSchema = v.object({ format: v.number(), wakeUps: v.array(v.looseObject({})) });
 
 /** The body of an SQS message, the input of a schedule and the executor's event. */
 export type WakeUpMessage = v.InferOutput<typeof MessageSchema>;
@@ -55,7 +55,8 @@ export function encodeMessage(wakeUps: WakeUp[]): string {
 }
 
 export function wakeUpsIn(message: unknown): WakeUp[] {
-  return v.parse(MessageSchema, message).wakeUps;
+  const { format, wakeUps } = v.parse(MessageSchema, message);
+  return wakeUps.map((wakeUp) => v.parse(WakeUpSchema, inCurrentFormat(wakeUp, format, "wake-up")));
 }
 
 /** Oldest first, with one wake-up for all the triggers that differ only in their ids. */

@@ -10,7 +10,7 @@ import type { Handler } from "../support/function-host.ts";
 import { REAL_HANDLERS } from "../support/real-handlers.ts";
 import { createWorld, MINUTE, mostInFlight, mostInWindow, SECOND } from "../support/world.ts";
 
-const RELEASE = "96e0693";
+const RELEASE = "a7dd86e";
 const FUNCTIONS = ["schedule", "api", "dispatcher", "executor", "sweeper"];
 const root = fileURLToPath(new URL("../..", import.meta.url));
 let released: HandlerFactories;

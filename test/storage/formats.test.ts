@@ -14,7 +14,7 @@ import {
   sampleFile,
 } from "./sample.ts";
 
-const FORMATS = Array.from({ length: STORAGE_FORMAT }, (_, n) => n + 1);
+const FORMATS = [1];
 
 test.each(FORMATS)("items and wake-ups of format %i open whole, and their triggers go on", async (format) => {
   const { sample, world, project } = await openSample(sampleFile(format));

@@ -1,0 +1,12 @@
+import { receipts } from "./01-receipts.ts";
+import { rowTimes } from "./02-row-times.ts";
+import { longLane } from "./03-long-lane.ts";
+import type { Step } from "./step.ts";
+
+/** In the order in which they are applied. A step that has been released never changes. */
+export const STEPS: Step[] = [
+  // Format 2, of release 0.3.
+  receipts,
+  rowTimes,
+  longLane,
+];
