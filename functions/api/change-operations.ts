@@ -4,8 +4,8 @@ import { type ByFilterRequestSchema, TriggerFiltersSchema } from "../../shared/c
 import type { Call } from "../../shared/http/checked-call.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
 import { getTrigger } from "../../shared/reports/triggers.ts";
-import { refuse, refuseField } from "../../shared/rules/refusal.ts";
-import { resolveTime } from "../../shared/rules/timing.ts";
+import { resolvePauseEnd } from "../../shared/rules/periods.ts";
+import { refuse } from "../../shared/rules/refusal.ts";
 import { digest } from "../../shared/runtime/ids.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import { patchByFilter, patchTrigger, shiftByFilter } from "../../shared/scheduling/patch.ts";
@@ -46,12 +46,6 @@ function filterCallOf(
   };
 }
 
-function pauseEndOf(until: string, now: number): number {
-  const time = resolveTime(until, undefined, now, "until");
-  if (time <= now) refuseField("until", "must be in the future");
-  return time;
-}
-
 export function changeOperations(services: Services): Operations<typeof CHANGE_ENDPOINTS> {
   const guard = createTargetGuard(services.settings("allowedTargetRanges"));
   return {
@@ -69,7 +63,7 @@ export function changeOperations(services: Services): Operations<typeof CHANGE_E
     }),
     runTrigger: async ({ caller, pathValue: id }) => ({ trigger: await runNow(services, caller, id) }),
     async pauseTrigger({ caller, pathValue: id, body: { until } }) {
-      const endsAt = until ? pauseEndOf(until, services.clock.now()) : undefined;
+      const endsAt = until ? resolvePauseEnd(until, services.clock.now()) : undefined;
       return { trigger: await pauseRecurring(services, caller.projectId, id, endsAt) };
     },
     resumeTrigger: async ({ caller, pathValue: id }) => ({
@@ -86,7 +80,8 @@ export function changeOperations(services: Services): Operations<typeof CHANGE_E
     updateByFilter(call) {
       const { set, shift, ...rest } = call.body;
       const filterCall = filterCallOf("update", call, rest);
-      if (set && !shift) return patchByFilter(services, filterCall, patchOfSet(set, call, guard));
+      if (set && !shift)
+        return patchByFilter(services, filterCall, patchOfSet(set, call, guard, rest.dryRun));
       if (shift && !set) return shiftByFilter(services, filterCall, parseShift(shift));
       refuse("Send exactly one of set and shift");
     },

@@ -58,9 +58,11 @@ export function patchOf(given: GivenPatch, call: Authorized, guard: TargetGuard)
   };
 }
 
-export function patchOfSet(given: GivenSet, call: Authorized, guard: TargetGuard): Patch {
+export function patchOfSet(given: GivenSet, call: Authorized, guard: TargetGuard, dryRun: boolean): Patch {
   if (Object.keys(given).length === 0) refuseField("set", "must have origin, url, headers or tags");
   const patch = requestPatchOf(given, "set.", call, guard);
+  // A dry run needs only a read-only key.
+  if (dryRun && call.caller.key.role === "read-only") patch.mayChangeOrigin = true;
   if (given.origin === undefined) return patch;
   if (given.url !== undefined) refuseField("set", "has both origin and url; send one");
   if (!patch.mayChangeOrigin) throw needsAdminKey("set.origin");

@@ -12,12 +12,14 @@ export function projectOperations(services: Services): Operations<typeof PROJECT
     getProject: ({ caller }) => describeProject(services, caller),
 
     listPolicies: async ({ caller }) => ({ tagPolicies: await listPolicies(services, caller.projectId) }),
-    putPolicy: async ({ caller, body }) => ({ tagPolicy: await putPolicy(services, caller.projectId, body) }),
-    updatePolicy: async ({ caller, pathValue: id, body }) => ({
-      tagPolicy: await updatePolicy(services, caller.projectId, id, body),
+    putPolicy: async ({ caller, body, headers }) => ({
+      tagPolicy: await putPolicy(services, caller.projectId, body, headers),
     }),
-    async deletePolicy({ caller, pathValue: id }) {
-      await deletePolicy(services, caller.projectId, id);
+    updatePolicy: async ({ caller, pathValue: id, body, headers }) => ({
+      tagPolicy: await updatePolicy(services, caller.projectId, id, body, headers),
+    }),
+    async deletePolicy({ caller, pathValue: id, headers }) {
+      await deletePolicy(services, caller.projectId, id, headers);
       return { ok: true };
     },
 

@@ -14,13 +14,13 @@ import { createTargetGuard } from "../../shared/sending/target-guard.ts";
 import { parseUrlPrefix } from "../../shared/sending/url-prefix.ts";
 import { credentialInputOf } from "./credential-input.ts";
 import { pageThatFits } from "./reply-size.ts";
-import { checkOneTag } from "./trigger-filter.ts";
+import { checkOneTag, checkTagFilter } from "./trigger-filter.ts";
 
 function pageOf<Reply extends object>(
   { tag, ...page }: SecretsPage,
   read: (page: SecretsPage) => Promise<Reply>,
 ): Promise<Reply> {
-  return pageThatFits(page, (fitting) => read({ ...fitting, tag: tag && checkOneTag(tag) }));
+  return pageThatFits(page, (fitting) => read({ ...fitting, tag: tag && checkTagFilter(tag) }));
 }
 
 function scopeOf(urlPrefix?: string | null, tag?: string | null): { urlPrefix: string } | { tag: string } {

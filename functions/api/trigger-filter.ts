@@ -2,25 +2,23 @@ import type * as v from "valibot";
 import type { ExecutionsQuerySchema, TriggerFiltersSchema } from "../../shared/contract/requests.ts";
 import { TRIGGER_STATUSES, type TriggerStatus } from "../../shared/model/statuses.ts";
 import type { ExecutionFilter } from "../../shared/reports/executions.ts";
-import { SECOND_MS } from "../../shared/rules/durations.ts";
+import { resolveBound, resolvePeriod } from "../../shared/rules/periods.ts";
 import { quote, refuseField } from "../../shared/rules/refusal.ts";
-import { isTag, TAG_FORMAT } from "../../shared/rules/tags.ts";
-import { resolveTime } from "../../shared/rules/timing.ts";
+import { isTag, isTagOrPattern, TAG_FORMAT } from "../../shared/rules/tags.ts";
 import { PENDING_STATUSES, type TriggerFilter } from "../../shared/triggers/filter.ts";
 
 type GivenFilters = v.InferOutput<typeof TriggerFiltersSchema>;
 
-/** A list or a pattern would match nothing, and look like an empty result. */
 export function checkOneTag(tag: string): string {
   if (!isTag(tag)) refuseField("tag", `must be one tag, ${TAG_FORMAT}; got ${quote(tag)}`);
   return tag;
 }
 
-/** A scheduled time drops its milliseconds. A bound keeps them, or `since` would reach back too far. */
-function boundOf(text: string, fieldName: string, now: number): number {
-  const fraction = /[.,](\d{1,3})/.exec(text)?.[1] ?? "";
-  const milliseconds = /^now/i.test(text) ? now % SECOND_MS : Number(fraction.padEnd(3, "0"));
-  return resolveTime(text, undefined, now, fieldName) + milliseconds;
+/** A list of tags would match nothing, and look like an empty result. */
+export function checkTagFilter(tag: string): string {
+  if (!isTagOrPattern(tag))
+    refuseField("tag", `must be one tag, ${TAG_FORMAT}, or a pattern that ends in *; got ${quote(tag)}`);
+  return tag;
 }
 
 function statusesOf(list: string): TriggerStatus[] {
@@ -39,20 +37,14 @@ function tagAndRangeOf(
   { tag, since, until }: Pick<GivenFilters, "tag" | "since" | "until">,
   now: number,
 ): Pick<TriggerFilter, "tag" | "since" | "until"> {
-  const filter: TriggerFilter = {};
-  if (tag !== undefined) filter.tag = checkOneTag(tag);
-  if (since !== undefined) filter.since = boundOf(since, "since", now);
-  if (until !== undefined) filter.until = boundOf(until, "until", now);
-  if ((filter.since ?? -Infinity) > (filter.until ?? Infinity))
-    refuseField("since", "must not be later than until");
-  return filter;
+  return { ...(tag !== undefined && { tag: checkTagFilter(tag) }), ...resolvePeriod({ since, until }, now) };
 }
 
 export function triggerFilterOf(given: GivenFilters, now: number): TriggerFilter {
   const { status, tag, since, until, failedSince, ...exact } = given;
   const filter: TriggerFilter = { ...exact, ...tagAndRangeOf({ tag, since, until }, now) };
   if (status !== undefined) filter.statuses = statusesOf(status);
-  if (failedSince !== undefined) filter.failedSince = boundOf(failedSince, "failedSince", now);
+  if (failedSince !== undefined) filter.failedSince = resolveBound(failedSince, "failedSince", now);
   return filter;
 }
 

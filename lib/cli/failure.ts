@@ -23,6 +23,7 @@ const KIND_BY_TAG: Record<DuecallErrorTag, FailureKind> = {
   Forbidden: "notAllowed",
   NotFound: "notFound",
   Conflict: "wrongState",
+  PreconditionFailed: "wrongState",
   Gone: "wrongState",
   QuotaExceeded: "quotaExceeded",
   Unavailable: "unavailable",

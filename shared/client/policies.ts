@@ -1,6 +1,13 @@
 import type { TagPolicy, TagStatus } from "../contract/replies.ts";
-import { Endpoints, segment } from "./transport.ts";
-import type { CallOptions, Listing, ListOptions, NewPolicy, PolicyChange } from "./types.ts";
+import { conditional, Endpoints, segment } from "./transport.ts";
+import type {
+  CallOptions,
+  ConditionalOptions,
+  Listing,
+  ListOptions,
+  NewPolicy,
+  PolicyChange,
+} from "./types.ts";
 
 export class Policies extends Endpoints {
   /** Newest first. */
@@ -9,22 +16,26 @@ export class Policies extends Endpoints {
   }
 
   /** Creates the tag's policy, or replaces it whole. */
-  put(policy: NewPolicy, options?: CallOptions): Promise<TagPolicy> {
+  put(policy: NewPolicy, options?: ConditionalOptions): Promise<TagPolicy> {
     return this.#write("POST", "/tag-policies", policy, options);
   }
 
   /** Changes only the settings given; `null` clears one. */
-  async update(id: string, change: PolicyChange, options?: CallOptions): Promise<TagPolicy> {
+  async update(id: string, change: PolicyChange, options?: ConditionalOptions): Promise<TagPolicy> {
     return this.#write("PUT", `/tag-policies/${segment(id)}`, change, options);
   }
 
-  async delete(id: string, options?: CallOptions): Promise<void> {
-    await this.transport.call("DELETE", `/tag-policies/${segment(id)}`, { ...options, repeat: "refused" });
+  async delete(id: string, options?: ConditionalOptions): Promise<void> {
+    await this.transport.call("DELETE", `/tag-policies/${segment(id)}`, {
+      ...conditional(options),
+      repeat: "refused",
+    });
   }
 
-  async #write(method: string, path: string, json: object, options?: CallOptions): Promise<TagPolicy> {
-    return (await this.transport.call<{ tagPolicy: TagPolicy }>(method, path, { ...options, json }))
-      .tagPolicy;
+  async #write(method: string, path: string, json: object, options?: ConditionalOptions): Promise<TagPolicy> {
+    return (
+      await this.transport.call<{ tagPolicy: TagPolicy }>(method, path, { ...conditional(options), json })
+    ).tagPolicy;
   }
 }
 
@@ -39,7 +50,7 @@ export class Tags extends Endpoints {
     await this.transport.call("DELETE", `/tags/${segment(tag)}/hold`, options);
   }
 
-  /** The tags that have triggers waiting. */
+  /** The tags that are held, or have triggers waiting. */
   list(options?: ListOptions): Listing<TagStatus> {
     return this.transport.list("/tags", "tags", {}, options);
   }

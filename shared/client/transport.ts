@@ -1,6 +1,13 @@
 import { DuecallError } from "./errors.ts";
 import { readReply } from "./replies.ts";
-import type { CallOptions, DuecallOptions, Listing, ListOptions, ListPage } from "./types.ts";
+import type {
+  CallOptions,
+  ConditionalOptions,
+  DuecallOptions,
+  Listing,
+  ListOptions,
+  ListPage,
+} from "./types.ts";
 
 type Query = Record<string, string | number | boolean | Date | undefined>;
 
@@ -151,6 +158,15 @@ export class Transport {
 /** The one spelling of a header value that carries any text through `fetch`. */
 export function headerText(text: string): string {
   return `UTF-8''${encodeURIComponent(text)}`;
+}
+
+/** A repeat of a conditional change that took effect finds another version. */
+export function conditional({ ifMatch, ifNoneMatch, ...options }: ConditionalOptions = {}): Call {
+  const headers = {
+    ...(ifMatch !== undefined && { "if-match": ifMatch }),
+    ...(ifNoneMatch !== undefined && { "if-none-match": ifNoneMatch }),
+  };
+  return { ...options, headers, repeat: Object.keys(headers).length > 0 ? "refused" : "same" };
 }
 
 /** One segment of a path. URL parsing would turn an empty or dotted one into another endpoint's path. */

@@ -17,6 +17,14 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
 }
 
+/** For a policy or a pause. If the condition no longer holds, the call gives `PreconditionFailed`. */
+export interface ConditionalOptions extends CallOptions {
+  /** Only if this is still its `version`. */
+  ifMatch?: string | undefined;
+  /** For `put`: only if there is none to replace. */
+  ifNoneMatch?: "*" | undefined;
+}
+
 export interface IdempotentCallOptions extends CallOptions {
   /**
    * For 24 hours, the same key and request store nothing new. The default is random, which covers the client's

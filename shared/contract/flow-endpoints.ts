@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Endpoints } from "./endpoint.ts";
 import { described, Label, Text } from "./fields.ts";
+import { IfMatchSchema, PreconditionsSchema, Version } from "./preconditions.ts";
 import { Ok, Time } from "./replies.ts";
 
 const NewPauseSchema = v.strictObject({
@@ -16,6 +17,8 @@ const PauseSchema = v.strictObject({
   tag: v.pipe(v.nullable(v.string()), v.description("Null if the whole project is paused.")),
   until: v.nullable(Time),
   note: v.nullable(v.string()),
+  waiting: v.pipe(v.number(), v.integer(), v.description("Triggers that are due, and that it stops.")),
+  version: Version,
   createdAt: Time,
 });
 export type Pause = v.InferOutput<typeof PauseSchema>;
@@ -34,6 +37,7 @@ export const FLOW_ENDPOINTS = {
     path: "/pauses",
     summary: "Pause a tag, a pattern or the project, or replace its pause",
     access: "any key",
+    headers: PreconditionsSchema,
     body: NewPauseSchema,
     reply: v.strictObject({ pause: PauseSchema }),
   },
@@ -42,6 +46,7 @@ export const FLOW_ENDPOINTS = {
     path: "/pauses/{id}",
     summary: "End a pause",
     access: "any key",
+    headers: IfMatchSchema,
     reply: Ok,
   },
   releaseHold: {

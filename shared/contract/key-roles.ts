@@ -26,6 +26,12 @@ export function mayCall(role: Role, endpoint: Endpoint): boolean {
   return MAY_CALL[role](endpoint);
 }
 
+/** A dry run changes nothing, so any key that reads may make one. */
+export function mayDryRun(role: Role, { body }: Endpoint): boolean {
+  const takesDryRun = typeof body === "object" && "entries" in body && "dryRun" in (body.entries as object);
+  return takesDryRun && role !== "schedule-only";
+}
+
 /** Such as `a standard or admin key`. */
 export function keyNeededFor(endpoint: Endpoint): string {
   const roles = KEY_ROLES.filter((role) => mayCall(role, endpoint));

@@ -7,7 +7,7 @@ import { AlertMessageSchema, AlertSettingsSchema } from "./alerts.ts";
 import { API_ENDPOINTS } from "./api-endpoints.ts";
 import { carriesBody, type Endpoint, type Endpoints } from "./endpoint.ts";
 import { described } from "./fields.ts";
-import { keyNeededFor } from "./key-roles.ts";
+import { keyNeededFor, mayDryRun } from "./key-roles.ts";
 import * as replies from "./replies.ts";
 import { DeclaredItemSchema, ItemSchema } from "./requests.ts";
 import { SCHEDULE_ENDPOINTS } from "./schedule-endpoints.ts";
@@ -105,10 +105,11 @@ function requestBodyOf({ body }: Endpoint, method: Method): object | undefined {
 }
 
 function operationOf(name: string, endpoint: Endpoint, method: Method): object {
+  const orDryRun = mayDryRun("read-only", endpoint) ? ", or for a dry run a read-only one" : "";
   return {
     operationId: endpoint.methods.length > 1 ? `${name}${method}` : name,
     summary: endpoint.summary,
-    description: endpoint.access === "anyone" ? undefined : `Needs ${keyNeededFor(endpoint)}.`,
+    description: endpoint.access === "anyone" ? undefined : `Needs ${keyNeededFor(endpoint)}${orDryRun}.`,
     security: endpoint.access === "anyone" ? [] : undefined,
     parameters: [
       ...pathParameters(endpoint.path),

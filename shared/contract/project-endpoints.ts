@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { NewPolicySchema, PolicyBodySchema } from "../rules/policy-validation.ts";
 import type { Endpoints } from "./endpoint.ts";
+import { IfMatchSchema, PreconditionsSchema } from "./preconditions.ts";
 import { KeySchema, Ok, ProjectReplySchema, TagPolicySchema, TagStatusSchema } from "./replies.ts";
 import { NewKeySchema, PageQuerySchema } from "./requests.ts";
 import { NextCursor } from "./trigger-endpoints.ts";
@@ -29,6 +30,7 @@ export const PROJECT_ENDPOINTS = {
     path: "/tag-policies",
     summary: "Create a tag's policy, or replace it whole",
     access: "any key",
+    headers: PreconditionsSchema,
     body: NewPolicySchema,
     checksBodyBeforeKey: true,
     reply: OnePolicy,
@@ -38,6 +40,7 @@ export const PROJECT_ENDPOINTS = {
     path: "/tag-policies/{id}",
     summary: "Change some of a policy's fields",
     access: "any key",
+    headers: IfMatchSchema,
     body: PolicyBodySchema,
     checksBodyBeforeKey: true,
     reply: OnePolicy,
@@ -47,12 +50,13 @@ export const PROJECT_ENDPOINTS = {
     path: "/tag-policies/{id}",
     summary: "Delete a policy",
     access: "any key",
+    headers: IfMatchSchema,
     reply: Ok,
   },
   listWaitingTags: {
     methods: ["GET"],
     path: "/tags",
-    summary: "List the tags that triggers are waiting for",
+    summary: "List the tags that are held, or that triggers are waiting for",
     access: "any key",
     query: PageQuerySchema,
     reply: v.strictObject({ tags: v.array(TagStatusSchema), nextCursor: NextCursor }),

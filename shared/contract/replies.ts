@@ -4,6 +4,7 @@ import { ATTEMPT_CAUSES, OUTCOMES, TRIGGER_STATUSES } from "../model/statuses.ts
 import { OVERLAPS } from "../rules/overlap.ts";
 import { POLICY_SCHEMAS } from "../rules/policy-validation.ts";
 import { METHODS } from "../rules/trigger-input.ts";
+import { Version } from "./preconditions.ts";
 
 export const Ok = v.strictObject({ ok: v.literal(true) });
 export const Time = v.pipe(v.string(), v.isoTimestamp());
@@ -107,6 +108,7 @@ export const TagPolicySchema = v.strictObject({
   projectId: v.string(),
   tag: v.string(),
   ...POLICY_SCHEMAS,
+  version: Version,
   createdAt: Time,
   updatedAt: Time,
 });

@@ -1,10 +1,10 @@
 import type { Endpoint } from "../contract/endpoint.ts";
-import { keyNeededFor, mayCall } from "../contract/key-roles.ts";
+import { keyNeededFor, mayCall, mayDryRun } from "../contract/key-roles.ts";
 import { authenticate, type Caller } from "../projects/projects.ts";
-import type { HeaderList } from "../rules/trigger-input.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
-import { valuesOf } from "./incoming-request.ts";
+import { type IncomingRequest, valuesOf } from "./incoming-request.ts";
+import { asksForDryRun } from "./json-body.ts";
 import { API_KEY_HEADER } from "./ttr-headers.ts";
 
 export interface Authorized {
@@ -16,8 +16,9 @@ export interface Authorized {
 export async function authorize(
   services: Services,
   endpoint: Endpoint,
-  headers: HeaderList,
+  request: IncomingRequest,
 ): Promise<Authorized> {
+  const { headers } = request;
   const [ownHeader] = valuesOf(headers, API_KEY_HEADER);
   const [authorization = ""] = valuesOf(headers, "authorization");
   const apiKey = (ownHeader ?? /^\s*bearer\s(.*)/i.exec(authorization)?.[1])?.trim();
@@ -30,7 +31,7 @@ export async function authorize(
     throw new ApiError("Unauthorized", `The API key in ${header} is unknown or revoked`);
   }
   const { role } = caller.key;
-  if (!mayCall(role, endpoint)) {
+  if (!mayCall(role, endpoint) && !(mayDryRun(role, endpoint) && asksForDryRun(request))) {
     const call = endpoint.methods.length === 1 ? `${endpoint.methods[0]} ${endpoint.path}` : endpoint.path;
     throw new ApiError("Forbidden", `${call} needs ${keyNeededFor(endpoint)}, and this is a ${role} key`);
   }

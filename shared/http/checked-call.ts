@@ -25,6 +25,9 @@ export type Call<Row extends Endpoint> = {
 
 const NO_FIELDS = v.strictObject({});
 
+/** These pick out one customer's triggers, so an unset variable must not come to mean every customer's. */
+const NEVER_BLANK = ["tag", "customKey", "triggerId", "recurringId"];
+
 function readBody(endpoint: Endpoint, request: IncomingRequest): unknown {
   const { maxBodyBytes = MAX_BODY_BYTES, body: schema } = endpoint;
   if (request.body.length > maxBodyBytes) {
@@ -44,7 +47,8 @@ function readQuery({ query: schema = NO_FIELDS }: Endpoint, request: IncomingReq
     if (repeat !== undefined)
       refuse(`The query parameter ${shortened(name)} was sent more than once`, shortened(name));
     // A form sends the fields that were left blank too.
-    return value === "" && Object.hasOwn(schema.entries, name) ? [] : [[name, value]];
+    const isLeftOut = value === "" && Object.hasOwn(schema.entries, name) && !NEVER_BLANK.includes(name);
+    return isLeftOut ? [] : [[name, value]];
   });
   return parseFields(schema, Object.fromEntries(given), "query parameter");
 }
@@ -57,7 +61,7 @@ export async function checkCall(
   // Names come before the key, so that a misspelt ttr-api-key is pointed out.
   const { [API_KEY_HEADER]: _apiKey, ...ttrHeaders } = readTtrHeaders(endpoint, request.headers);
   const earlyBody = endpoint.checksBodyBeforeKey && readBody(endpoint, request);
-  const authorized = endpoint.access === "anyone" ? {} : await authorize(services, endpoint, request.headers);
+  const authorized = endpoint.access === "anyone" ? {} : await authorize(services, endpoint, request);
   return {
     ...authorized,
     request,

@@ -30,3 +30,12 @@ export function readJsonBody(schema: v.GenericSchema, { headers, body }: Incomin
   if (!isJsonObject(json)) refuse("The body must be a JSON object");
   return parseFields(schema, json, "field");
 }
+
+/** Before the body is checked, since the answer decides who may send it. */
+export function asksForDryRun({ body }: IncomingRequest): boolean {
+  try {
+    return JSON.parse(utf8.decode(body)).dryRun === true;
+  } catch {
+    return false;
+  }
+}

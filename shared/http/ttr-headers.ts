@@ -29,14 +29,15 @@ function textOf(name: string, value: string): string {
   }
 }
 
-/** The endpoint's `ttr-` headers as text, by lower-case name. Refuses one it doesn't take, and repeats. */
+/** The endpoint's own headers as text, by lower-case name. Refuses a `ttr-` one that it doesn't take, and repeats. */
 export function readTtrHeaders(endpoint: Endpoint, headers: HeaderList): Record<string, string> {
   const forwards = endpoint.body === "forwarded";
   const known = [API_KEY_HEADER, ...Object.keys(endpoint.headers?.entries ?? {})];
   const texts: Record<string, string> = {};
   for (const [nameAsSent, value] of headers) {
     const name = nameAsSent.toLowerCase();
-    if (!isTtrHeader(name) || (forwards && name.startsWith(FORWARD_PREFIX))) continue;
+    if (!(isTtrHeader(name) || known.includes(name)) || (forwards && name.startsWith(FORWARD_PREFIX)))
+      continue;
     if (!known.includes(name)) {
       refuseUnknown("header", name, forwards ? [...known, `${FORWARD_PREFIX}NAME`] : known);
     }

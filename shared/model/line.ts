@@ -1,5 +1,6 @@
 import { compareText } from "../runtime/collections.ts";
 import { type Needs, needsOf } from "./demand.ts";
+import { PROJECT_GATE } from "./pause.ts";
 import { sortableTime } from "./stored.ts";
 import { RANK_CHARACTERS, rankOfTicket } from "./ticket.ts";
 import type { PendingRecord } from "./trigger.ts";
@@ -19,6 +20,8 @@ export interface Waiter extends RowName, Needs {
   dueAt: number;
   /** The row is stale once the trigger's turn is another. */
   turn: number;
+  /** Only at the project's gate, whose line does not say them. */
+  tags?: string[];
 }
 
 /** Stands at or before the position of the first waiter of the line that it parks. */
@@ -64,6 +67,7 @@ export function waiterFor(trigger: PendingRecord, line: string[], token: string)
     position: `${rankOf(trigger)}#${token}`,
     dueAt: next.rankAt ?? next.at,
     turn,
+    tags: line[0] === PROJECT_GATE ? trigger.definition.tags : undefined,
     ...needsOf(trigger),
   };
 }

@@ -6,6 +6,7 @@ export interface PauseRecord {
   tag?: string;
   until?: number;
   note?: string;
+  version: string;
   createdAt: number;
 }
 
@@ -20,10 +21,12 @@ export function namesTag(pause: PauseRecord, tag: string): boolean {
   return pause.tag !== undefined && tag !== PROJECT_GATE && policyCovers(pause.tag, tag);
 }
 
+export function coversGate(pause: PauseRecord, tag: string): boolean {
+  return pause.tag === undefined || namesTag(pause, tag);
+}
+
 /** When the last pause of the tag or its project ends; undefined if there is none. */
 export function pausedUntil(pauses: PauseRecord[], tag: string): number | undefined {
-  const ends = pauses
-    .filter((pause) => pause.tag === undefined || namesTag(pause, tag))
-    .map(({ until = Infinity }) => until);
+  const ends = pauses.filter((pause) => coversGate(pause, tag)).map(({ until = Infinity }) => until);
   return ends.length > 0 ? Math.max(...ends) : undefined;
 }

@@ -1,10 +1,13 @@
+import type { Preconditions } from "../contract/preconditions.ts";
 import type { TagPolicy } from "../contract/replies.ts";
 import { applyPolicyChange, type PolicyBody, validateNewPolicy } from "../rules/policy-validation.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
+import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { changeConfig, readConfig } from "./config.ts";
 import { prepareForOrder } from "./ordered-tags.ts";
+import { checkPreconditions } from "./preconditions.ts";
 
 /** The list is unpaged, and a Lambda's reply holds 6 MB. */
 const MOST_POLICIES = 5000;
@@ -24,14 +27,21 @@ export async function listPolicies(services: Services, projectId: string): Promi
   return (await readConfig(services, projectId)).policies;
 }
 
-export async function putPolicy(services: Services, projectId: string, body: PolicyBody): Promise<TagPolicy> {
+export async function putPolicy(
+  services: Services,
+  projectId: string,
+  body: PolicyBody,
+  preconditions: Preconditions = {},
+): Promise<TagPolicy> {
   const settings = validateNewPolicy(body);
   if (settings.ordered) await prepareForOrder(services, projectId);
   const tags = [settings.tag];
+  const version = randomToken(services.random);
   return changeConfig(services, projectId, ({ policies }) => {
     const existing = policies.find(({ tag }) => tag === settings.tag);
+    if (existing?.version !== version) checkPreconditions(preconditions, existing, "policy");
     if (existing) {
-      const result = { ...existing, ...settings, updatedAt: nextUpdatedAt(services, existing) };
+      const result = { ...existing, ...settings, version, updatedAt: nextUpdatedAt(services, existing) };
       return { content: { policies: replacing(policies, result) }, tags, result };
     }
     if (policies.length >= MOST_POLICIES) {
@@ -46,6 +56,7 @@ export async function putPolicy(services: Services, projectId: string, body: Pol
       id: newId(now, services.random),
       projectId,
       ...settings,
+      version,
       createdAt,
       updatedAt: createdAt,
     };
@@ -58,14 +69,18 @@ export async function updatePolicy(
   projectId: string,
   id: string,
   body: PolicyBody,
+  preconditions: Preconditions,
 ): Promise<TagPolicy> {
   if (body.ordered) await prepareForOrder(services, projectId);
+  const version = randomToken(services.random);
   return changeConfig(services, projectId, ({ policies }) => {
     const existing = policies.find((policy) => policy.id === id);
     if (!existing) throw notFound();
+    if (existing.version !== version) checkPreconditions(preconditions, existing, "policy");
     const result = {
       ...existing,
       ...applyPolicyChange(existing, body),
+      version,
       updatedAt: nextUpdatedAt(services, existing),
     };
     if (policies.some((other) => other.tag === result.tag && other.id !== id)) {
@@ -75,10 +90,17 @@ export async function updatePolicy(
   });
 }
 
-export function deletePolicy(services: Services, projectId: string, id: string): Promise<void> {
+export function deletePolicy(
+  services: Services,
+  projectId: string,
+  id: string,
+  preconditions: Preconditions,
+): Promise<void> {
   return changeConfig(services, projectId, ({ policies }, isRepeat) => {
-    const tags = policies.filter((policy) => policy.id === id).map(({ tag }) => tag);
-    if (tags.length === 0 && !isRepeat) throw notFound();
+    const existing = policies.find((policy) => policy.id === id);
+    if (existing) checkPreconditions(preconditions, existing, "policy");
+    else if (!isRepeat) throw notFound();
+    const tags = existing && [existing.tag];
     return { content: { policies: policies.filter((policy) => policy.id !== id) }, tags, result: undefined };
   });
 }

@@ -1,6 +1,8 @@
 import { decodeCursor, encodeCursor, type Page } from "../contract/paging.ts";
 import type { SecretList, SecretOwner, SecretSet } from "../model/secrets.ts";
+import { policyCovers } from "../rules/policy-resolution.ts";
 import { refuse } from "../rules/refusal.ts";
+import { isTag } from "../rules/tags.ts";
 import { compareText } from "../runtime/collections.ts";
 import { isId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -99,10 +101,13 @@ export async function listSecrets<List extends SecretList, View extends { id: st
   others: View[] = [],
 ): Promise<{ views: View[]; nextCursor: string | null }> {
   const before = decodeCursor(cursor, isId);
-  const rows =
-    tag === undefined ? await readSecretRows(services, projectId, list, { before, limit: limit + 1 }) : [];
-  const owners: SecretOwner[] =
-    tag === undefined ? rows.map(({ owner }) => owner) : [{ kind: "tag", name: tag }];
+  const isOneTag = tag !== undefined && isTag(tag);
+  const rows = isOneTag ? [] : await readSecretRows(services, projectId, list, { before, limit: limit + 1 });
+  const owners: SecretOwner[] = isOneTag
+    ? [{ kind: "tag", name: tag }]
+    : rows
+        .map(({ owner }) => owner)
+        .filter(({ kind, name }) => tag === undefined || (kind === "tag" && policyCovers(tag, name)));
   const distinct = new Map(owners.map((owner) => [`${owner.kind} ${owner.name}`, owner]));
   const sets = await readSecretSets(services, projectId, [...distinct.values()]);
   const inSets = sets.flatMap((set) => set[list].map((entry: Entry<List>) => viewOf(entry, set.owner)));

@@ -4,14 +4,14 @@ import { isIndexed } from "../migrations/index-old-triggers.ts";
 import type { Outcome } from "../model/statuses.ts";
 import { type ExecutionRecord, isSuccess, type TriggerRecord } from "../model/trigger.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
+import { policyCovers } from "../rules/policy-resolution.ts";
 import { compareText, sum } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import { idPrefixAt, isId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { type ListedExecution, readExecutionsOf, readNewestExecutions } from "../store/executions.ts";
-import { tagListing } from "../store/tag-rows.ts";
 import { readTriggers } from "../store/triggers.ts";
-import { readFewIds } from "../triggers/choose-listings.ts";
+import { listingByTag, readFewIds } from "../triggers/choose-listings.ts";
 import { requireTrigger } from "../triggers/find.ts";
 import { executionView } from "../triggers/views.ts";
 import { collectPage, FILTERED_BATCH_SIZE } from "./collect-page.ts";
@@ -19,6 +19,7 @@ import { collectPage, FILTERED_BATCH_SIZE } from "./collect-page.ts";
 export interface ExecutionFilter {
   triggerId?: string;
   deadLetterOnly: boolean;
+  /** A tag or a pattern. */
   tag?: string;
   outcome?: Outcome;
   /** Both bound `startedAt`, inclusively. */
@@ -45,7 +46,7 @@ function matching(executions: ListedExecution[], filter: ExecutionFilter): Liste
   return executions.filter(
     ({ execution, definition }) =>
       (execution.isDeadLetter || !deadLetterOnly) &&
-      (tag === undefined || definition.tags.includes(tag)) &&
+      (tag === undefined || definition.tags.some((own) => policyCovers(tag, own))) &&
       (outcome === undefined || outcome === outcomeOfAttempt(execution)) &&
       execution.startedAt >= since &&
       execution.startedAt <= until,
@@ -79,7 +80,7 @@ async function readAllOfTag(
   tag: string,
 ): Promise<ListedExecution[] | undefined> {
   if (!(await isIndexed(services, projectId))) return undefined;
-  const ids = await readFewIds(services, [tagListing(projectId, tag)]);
+  const ids = await readFewIds(services, [listingByTag(projectId, { tag })]);
   if (!ids) return undefined;
   const triggers = (await readTriggers(services, projectId, ids)).filter((trigger) => trigger !== undefined);
   if (sum(triggers.map(attemptsOf)) > MOST_ATTEMPTS_OF_TAG) return undefined;

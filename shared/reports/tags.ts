@@ -2,11 +2,9 @@ import { decodeCursor, encodeCursor, type Page } from "../contract/paging.ts";
 import type { TagStatus } from "../contract/replies.ts";
 import { STILL_UNLIMITED, withUngated } from "../limits/count-ungated.ts";
 import { readGate, readGates } from "../limits/read-gates.ts";
-import { GATES_AT_ONCE } from "../limits/reserve-gates.ts";
 import { limitsAt } from "../limits/tag-limits.ts";
 import { type Gate, slotsTakenAt, withoutExpired } from "../model/gate.ts";
 import { holdUnder } from "../model/hold.ts";
-import { isMarker } from "../model/line.ts";
 import { PROJECT_GATE } from "../model/pause.ts";
 import { usedIn } from "../model/room.ts";
 import { type Config, readConfig } from "../projects/config.ts";
@@ -15,61 +13,9 @@ import { isTag } from "../rules/tags.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { readBacklogList } from "../store/backlog-list.ts";
-import { readLogAfter } from "../store/gates.ts";
-import { readLine } from "../store/lines.ts";
+import { readHeldTags, readLogAfter } from "../store/gates.ts";
 import { isoTime, optionalTime } from "../triggers/views.ts";
-
-const ROWS_PER_READ = 5000;
-
-/** Counting reads every row, so it stops after this long, and `waiting` is then a lower bound. */
-const COUNTING_MS = 5000;
-
-interface Waiting {
-  count: number;
-  oldestAt: number;
-  parked: Map<string, string[]>;
-}
-
-async function countLine(
-  services: Services,
-  projectId: string,
-  line: string[],
-  stopAt: number,
-): Promise<Waiting> {
-  const waiting: Waiting = { count: 0, oldestAt: Infinity, parked: new Map() };
-  let after: string | undefined;
-  do {
-    const rows = await readLine(services, projectId, line, ROWS_PER_READ, after);
-    for (const row of rows) {
-      if (isMarker(row)) {
-        waiting.parked.set(row.parked.join(), row.parked);
-        continue;
-      }
-      waiting.count++;
-      waiting.oldestAt = Math.min(waiting.oldestAt, row.dueAt);
-    }
-    after = rows[ROWS_PER_READ - 1]?.position;
-  } while (after !== undefined && services.clock.now() < stopAt);
-  return waiting;
-}
-
-async function countWaiting(
-  services: Services,
-  { projectId, tag, backlog }: Gate,
-  stopAt: number,
-): Promise<Omit<Waiting, "parked">> {
-  if (!backlog) return { count: 0, oldestAt: Infinity };
-  const own = await countLine(services, projectId, [tag], stopAt);
-  const parked = await mapConcurrently([...own.parked.values()], GATES_AT_ONCE, async (line) =>
-    services.clock.now() < stopAt
-      ? countLine(services, projectId, line, stopAt)
-      : { count: 1, oldestAt: Infinity },
-  );
-  return parked.reduce(
-    (all, line) => ({ count: all.count + line.count, oldestAt: Math.min(all.oldestAt, line.oldestAt) }),
-    own,
-  );
-}
+import { NONE_WAITING, together, UNTAGGED, WaiterCounter, type Waiting } from "./count-waiting.ts";
 
 async function useOf(
   services: Services,
@@ -77,7 +23,7 @@ async function useOf(
   stored: Gate,
 ): Promise<Pick<TagStatus, "inFlight" | "windows">> {
   const now = services.clock.now();
-  const windows = limitsAt(config, stored.tag).windows;
+  const windows = isTag(stored.tag) ? limitsAt(config, stored.tag).windows : [];
   const { gate, ungated } = await withUngated(services, withoutExpired(stored, now), STILL_UNLIMITED);
   const pages = await allFinished(
     windows.map(async ({ spanMs }) => [spanMs, await readLogAfter(services, gate, now - spanMs)] as const),
@@ -93,16 +39,20 @@ async function useOf(
   };
 }
 
-async function statusOf(services: Services, config: Config, gate: Gate, stopAt: number): Promise<TagStatus> {
-  const [{ inFlight, windows }, { count, oldestAt }] = await allFinished([
-    useOf(services, config, gate),
-    countWaiting(services, gate, stopAt),
-  ]);
+async function statusOf(
+  services: Services,
+  config: Config,
+  gate: Gate,
+  counter: WaiterCounter,
+  stoppedByProject: Map<string, Waiting>,
+): Promise<TagStatus> {
+  const [{ inFlight, windows }, own] = await allFinished([useOf(services, config, gate), counter.at(gate)]);
+  const { count, oldestAt } = together(own, stoppedByProject.get(gate.tag) ?? NONE_WAITING);
   const hold = holdUnder(gate, limitsAt(config, gate.tag));
   const oldestWaitingAt = optionalTime(oldestAt === Infinity ? undefined : oldestAt);
   return {
     tag: gate.tag,
-    policy: policyOf(config.index, gate.tag) ?? null,
+    policy: (isTag(gate.tag) && policyOf(config.index, gate.tag)) || null,
     inFlight,
     waiting: count,
     oldestWaitingAt,
@@ -111,12 +61,17 @@ async function statusOf(services: Services, config: Config, gate: Gate, stopAt: 
   };
 }
 
+async function stoppedByProjectIn({ pauses }: Config, counter: WaiterCounter): Promise<Map<string, Waiting>> {
+  return pauses.some(({ tag }) => tag === undefined) ? counter.stoppedByProject() : new Map();
+}
+
 export async function getTagStatus(services: Services, projectId: string, tag: string): Promise<TagStatus> {
   const [config, gate] = await allFinished([
     readConfig(services, projectId),
     readGate(services, projectId, tag),
   ]);
-  return statusOf(services, config, gate, services.clock.now() + COUNTING_MS);
+  const counter = new WaiterCounter(services, projectId);
+  return statusOf(services, config, gate, counter, await stoppedByProjectIn(config, counter));
 }
 
 /** In the order of their names, which all sort after that of the project's gate. */
@@ -125,17 +80,24 @@ export async function listWaitingTags(
   projectId: string,
   { limit, cursor }: Page,
 ): Promise<{ tags: TagStatus[]; nextCursor: string | null }> {
-  const stopAt = services.clock.now() + COUNTING_MS;
-  const range = { afterTag: decodeCursor(cursor, isTag) ?? PROJECT_GATE, limit: limit + 1 };
-  const [config, listed] = await allFinished([
+  const counter = new WaiterCounter(services, projectId);
+  const afterTag = decodeCursor(cursor, (text) => isTag(text) || text === UNTAGGED) ?? PROJECT_GATE;
+  const range = { afterTag, limit: limit + 1 };
+  const [config, backlogs, held] = await allFinished([
     readConfig(services, projectId),
     readBacklogList(services, projectId, range),
+    readHeldTags(services, projectId, range),
   ]);
-  const tags = [...new Set(listed.slice(0, limit).map(({ tag }) => tag))];
-  const gates = (await readGates(services, projectId, tags)).filter(({ backlog }) => backlog);
-  const statuses = await mapConcurrently(gates, 10, (gate) => statusOf(services, config, gate, stopAt));
+  const stopped = await stoppedByProjectIn(config, counter);
+  const listed = [...backlogs.map(({ tag }) => tag), ...held, ...stopped.keys()]
+    .filter((tag) => tag > afterTag)
+    .sort();
+  const tags = [...new Set(listed.slice(0, limit))];
+  const statuses = await mapConcurrently(await readGates(services, projectId, tags), 10, (gate) =>
+    statusOf(services, config, gate, counter, stopped),
+  );
   return {
-    tags: statuses.filter(({ waiting }) => waiting > 0),
+    tags: statuses.filter(({ waiting, hold }) => waiting > 0 || hold),
     nextCursor: encodeCursor(listed.length > limit ? tags.at(-1) : undefined),
   };
 }

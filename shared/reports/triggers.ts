@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Page } from "../contract/paging.ts";
 import type { StoredRequest, Trigger } from "../contract/replies.ts";
+import { isTag } from "../rules/tags.ts";
 import { groupBy } from "../runtime/collections.ts";
 import type { Services } from "../runtime/services.ts";
 import { readBlob } from "../store/blobs.ts";
@@ -42,7 +43,8 @@ function hasOwnListing(filter: TriggerFilter, isByDueTime: boolean): boolean {
   const given = Object.keys(filter).filter((name) => !(isByDueTime && name === "statuses"));
   if (given.length === 0) return true;
   if (isByDueTime || given.length > 1) return false;
-  return [filter.tag, filter.customKey, filter.recurringId].some(Boolean) || filter.outcome === "failed";
+  const { tag = "", customKey, recurringId, outcome } = filter;
+  return isTag(tag) || Boolean(customKey ?? recurringId) || outcome === "failed";
 }
 
 export async function listTriggers(

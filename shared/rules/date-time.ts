@@ -55,6 +55,10 @@ export function readDateTime(text: string): DateTime | undefined {
   return day === undefined ? undefined : { wallTime: day + timeOfDayMs(time), offsetMs: offsetMsOf(time) };
 }
 
+export function isDateAlone(text: string): boolean {
+  return readDay(text) !== undefined;
+}
+
 function readDay(text: string): number | undefined {
   const words = text.replace(OLD_HTTP_YEAR, "20").replace(FILLER, " ").replace(/ +/g, " ").trim();
   const date: Groups | undefined = DATES.find((form) => form.test(words))?.exec(words)?.groups;

@@ -151,6 +151,7 @@ export interface PolicySettings extends PolicyValues {
 export interface TagPolicy extends PolicySettings {
   id: string;
   projectId: string;
+  version: string;
   createdAt: string;
   updatedAt: string;
 }

@@ -28,6 +28,7 @@ export const PolicyBodySchema = v.strictObject({
   ...v.partial(v.object(POLICY_SCHEMAS)).entries,
   id: ReadOnly,
   projectId: ReadOnly,
+  version: ReadOnly,
   createdAt: ReadOnly,
   updatedAt: ReadOnly,
 });

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { quote, refuse, refuseField } from "./refusal.ts";
-import { isTag, patternPrefix, TAG_FORMAT } from "./tags.ts";
+import { isTagOrPattern, TAG_FORMAT } from "./tags.ts";
 import { MAX_WINDOW_MS, MAX_WINDOWS, throughputWindow, WINDOW_NAME } from "./throughput.ts";
 
 // v.record alone would take an array, and drop these keys without a word, leaving the tag unlimited.
@@ -20,7 +20,7 @@ export const ThroughputSchema: v.GenericSchema<Record<string, number>> = v.pipe(
 
 export function checkPolicyTag(tag: string, name: string): void {
   if (tag === "") refuseField(name, "is required");
-  if (tag !== "*" && !isTag(patternPrefix(tag) ?? tag)) {
+  if (!isTagOrPattern(tag)) {
     refuseField(name, `must be ${TAG_FORMAT}, and may end in * to match a prefix`);
   }
 }

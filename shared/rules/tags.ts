@@ -24,3 +24,7 @@ export function parseTags(tags: string[], fieldName: string): string[] {
 export function patternPrefix(policyTag: string): string | undefined {
   return policyTag.endsWith("*") ? policyTag.slice(0, -1) : undefined;
 }
+
+export function isTagOrPattern(text: string): boolean {
+  return text === "*" || isTag(patternPrefix(text) ?? text);
+}

@@ -1,4 +1,4 @@
-import { type DateTime, readDateTime } from "./date-time.ts";
+import { type DateTime, isDateAlone, readDateTime } from "./date-time.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, startOfSecond } from "./durations.ts";
 import { quote, refuseField } from "./refusal.ts";
 import { parseTimezone, toInstant, toWallTime } from "./time-zones.ts";
@@ -51,6 +51,11 @@ export function parseTimeExpression(text: string, fieldName: string): TimeExpres
     ...(start.toLowerCase() === "now" ? { start: "now" } : parseStart(start, text, fieldName)),
     steps: steps.map((step) => parseStep(step.toLowerCase(), fieldName)),
   };
+}
+
+/** Whether it names a day, with no time in it and no steps. */
+export function namesWholeDay(text: string): boolean {
+  return isDateAlone(text.trim().replace(/\s+/g, " ").replace(ZONE_SUFFIX, "").toLowerCase());
 }
 
 /** The instant an expression stands for, in whole seconds. */

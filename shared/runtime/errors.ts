@@ -7,6 +7,7 @@ export const STATUS_BY_ERROR_TAG = {
   MethodNotAllowed: 405,
   Conflict: 409,
   Gone: 410,
+  PreconditionFailed: 412,
   PayloadTooLarge: 413,
   UnsupportedMediaType: 415,
   Unavailable: 503,

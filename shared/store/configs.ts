@@ -51,7 +51,9 @@ export function saveConfigHead(services: Services, head: ConfigHead): Promise<Co
 
 export async function readConfigContent(services: Services, head: ConfigHead): Promise<ConfigContent> {
   const stored = head.content && (await readJsonBlob<Partial<ConfigContent>>(services, head.content));
-  return { policies: [], signingSecrets: [], pauses: [], ...stored };
+  const { policies = [], signingSecrets = [], pauses = [] } = stored || {};
+  const withVersion = <T extends { id: string }>(entry: T): T => ({ version: entry.id, ...entry });
+  return { policies: policies.map(withVersion), signingSecrets, pauses: pauses.map(withVersion) };
 }
 
 /** The caller discards the content that this replaces. Throws `LostRace`. */

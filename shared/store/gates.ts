@@ -18,6 +18,7 @@ const CHUNKS_PER_READ = 12;
 
 const keyOf = (projectId: string, tag: string): Key => soleItem(`G#${projectId}#${tag}`);
 const logOf = ({ projectId, tag }: Gate): string => `H#${projectId}#${tag}`;
+const heldOf = (projectId: string): string => `held#${projectId}`;
 
 export async function readStoredGates(
   services: Services,
@@ -46,7 +47,10 @@ function backlogAttributes(backlog: Backlog, pk: string): Attributes {
 
 export async function saveGate(services: Services, gate: Gate): Promise<Gate> {
   const key = keyOf(gate.projectId, gate.tag);
-  const idle = { ttl: ttlAt(services.clock.now() + STARTS_KEPT_MS) };
+  const idle = {
+    ttl: ttlAt(services.clock.now() + STARTS_KEPT_MS),
+    ...(gate.hold && { relatedPk: heldOf(gate.projectId), order: gate.tag }),
+  };
   const attributes = gate.backlog ? backlogAttributes(gate.backlog, key.pk) : idle;
   return fromStoredGate(await saveRecord(services, key, toStoredGate(gate), attributes));
 }
@@ -80,4 +84,14 @@ export async function readOldestWaitingAt(services: Services): Promise<number | 
   );
   const times = firsts.flat().map(({ order }) => Number(order));
   return times.length > 0 ? Math.min(...times) : undefined;
+}
+
+/** The held tags that have no backlog, in the order of their names. */
+export async function readHeldTags(
+  services: Services,
+  projectId: string,
+  { afterTag, limit }: { afterTag: string; limit: number },
+): Promise<string[]> {
+  const query = { index: "related", partition: heldOf(projectId), limit } as const;
+  return (await queryItems(services, { ...query, sortKey: [">", afterTag] })).map(({ order = "" }) => order);
 }

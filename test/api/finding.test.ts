@@ -106,7 +106,7 @@ describe("in a project with a trigger of each sort", () => {
     ["/triggers?sort=due&status=pending,completed", "sort"],
     ["/triggers?sort=due&outcome=failed", "sort"],
     ["/triggers?sort=due&cursor=junk", "cursor"],
-    ["/executions?tag=customer:*", "tag"],
+    ["/executions?tag=customer:*:a", "tag"],
     ["/executions?since=2031-01-01&until=2030-01-01", "since"],
     ["/overview?tag=customer:1", "customer:*"],
     ["/overview?tag=other", "policy"],

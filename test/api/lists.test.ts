@@ -44,7 +44,7 @@ describe("filters", () => {
     ["since=2030-01-01&until=2030-01-01T10:59:59.999Z", "ten"],
     ["since=2030-01-01T12:00+01:00", "eleven"],
     ["since=now+%7C+add+-1h&until=now", "waiting dead sent"],
-    ["status=&outcome=&tag=a&customKey=&recurringId=&since=&until=&limit=&cursor=", "dead sent"],
+    ["status=&outcome=&tag=a&since=&until=&limit=&cursor=", "dead sent"],
   ])("/triggers?%s lists %j", async (query, titles) => {
     const { triggers, nextCursor } = await ok(get(`/triggers?${query}`));
     expect([triggers.map(({ title }) => title).join(" "), nextCursor]).toEqual([titles, null]);

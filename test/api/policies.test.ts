@@ -54,7 +54,13 @@ describe("managing policies", () => {
 
   test("POST returns the whole policy, with defaults for the rest", async () => {
     const now = iso(world.now());
-    const readOnly = { id: expect.any(String), projectId: world.projectId, createdAt: now, updatedAt: now };
+    const readOnly = {
+      id: expect.any(String),
+      projectId: world.projectId,
+      version: expect.any(String),
+      createdAt: now,
+      updatedAt: now,
+    };
     expect(await world.putPolicy(EMAILS)).toEqual({ ...DEFAULTS, ...EMAILS, ...readOnly });
   });
 
@@ -89,7 +95,13 @@ describe("managing policies", () => {
     const first = await world.putPolicy(EMAILS);
     const newer = await world.putPolicy({ tag: "sms", maxConcurrent: 1 });
     const replaced = await world.putPolicy({ tag: "emails", maxConcurrent: 9 });
-    expect(replaced).toEqual({ ...first, ...DEFAULTS, maxConcurrent: 9, updatedAt: replaced.updatedAt });
+    expect(replaced).toEqual({
+      ...first,
+      ...DEFAULTS,
+      maxConcurrent: 9,
+      version: replaced.version,
+      updatedAt: replaced.updatedAt,
+    });
     expect(replaced.updatedAt > replaced.createdAt).toBe(true);
     expect(await list()).toEqual([newer, replaced]);
   });
@@ -104,10 +116,15 @@ describe("managing policies", () => {
     [{ tag: "emails" }],
     [DEFAULTS],
     [{ id: "x", projectId: "x", createdAt: "x", updatedAt: "x" }, {}],
-  ])("PUT %j changes that and updatedAt alone", async (body, change = body) => {
+  ])("PUT %j changes that, version and updatedAt alone", async (body, change = body) => {
     const policy = await world.putPolicy(EMAILS);
     await world.advance(SECOND);
-    const expected = { ...policy, ...change, updatedAt: iso(world.now()) };
+    const expected = {
+      ...policy,
+      ...change,
+      version: expect.not.stringContaining(policy.version),
+      updatedAt: iso(world.now()),
+    };
     expect(await update(policy.id, body)).toEqual(expected);
     expect(await list()).toEqual([expected]);
   });

@@ -45,7 +45,12 @@ test("a paused trigger says so, and names the tag unless it is the project that 
     blockedBy: "customer:2",
     blockedReason: "pause",
   });
-  expect((await ok(world.api("GET", "/tags"))).tags.map(({ tag }) => tag)).toEqual(["customer:own", "mail"]);
+  expect((await ok(world.api("GET", "/tags"))).tags.map(({ tag }) => tag)).toEqual([
+    "(untagged)",
+    "customer:1",
+    "customer:own",
+    "mail",
+  ]);
 });
 
 test.each([
@@ -104,7 +109,7 @@ test("posting a tag again replaces its pause, and no change of policy touches on
   await ok(world.api("DELETE", `/tag-policies/${id}`));
   await world.advance(MINUTE);
   expect(await ok(world.api("GET", "/pauses"))).toEqual({
-    pauses: [{ ...first, tag: "t", note: "Ticket 7", until: null }],
+    pauses: [{ ...first, tag: "t", note: "Ticket 7", until: null, waiting: 1 }],
   });
   expect(world.target.arrivals).toEqual([]);
 

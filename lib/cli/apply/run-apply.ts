@@ -44,13 +44,24 @@ async function makePlan(duecall: Duecall, desired: DesiredState, flags: ApplyFla
       `triggers is empty, which would cancel the scope's ${counted(triggers.cancelled.length, "trigger")}. To do that, pass --allow-empty.`,
     );
   }
-  const { id, name } = (await duecall.project()).project;
+  const { project, key } = await duecall.project();
+  // Requests, credentials and alerts are for admin keys. Another key's dry run goes without them.
+  const seesSecrets = key.role === "admin" || !flags.dryRun;
+  if (!seesSecrets)
+    warn("Without an admin key, credentials, alerts, URLs, headers and bodies are not itemised.");
   return {
-    project: { id, name },
-    triggerChanges: await triggerChanges(duecall, desired.triggers?.items ?? [], triggers?.updated ?? []),
+    project: { id: project.id, name: project.name },
+    triggerChanges: await triggerChanges(
+      duecall,
+      desired.triggers?.items ?? [],
+      triggers?.updated ?? [],
+      key.role === "admin",
+    ),
     policies: desired.policies && planPolicies(live, desired.policies, flags.prunePolicies ?? false),
-    credentials: desired.credentials && (await planCredentials(duecall, desired.credentials)),
-    alerts: desired.alerts === undefined ? undefined : await planAlerts(duecall, desired.alerts),
+    credentials:
+      desired.credentials && seesSecrets ? await planCredentials(duecall, desired.credentials) : undefined,
+    alerts:
+      desired.alerts === undefined || !seesSecrets ? undefined : await planAlerts(duecall, desired.alerts),
     triggers,
   };
 }
@@ -60,11 +71,13 @@ async function carryOut(duecall: Duecall, desired: DesiredState, plan: Plan): Pr
   const { policies } = plan;
   try {
     if (desired.alerts !== undefined) await applyAlerts(duecall, desired.alerts);
-    for (const policy of policies?.created ?? []) await duecall.policies.put(policy);
-    for (const change of policies?.updated ?? []) await duecall.policies.put(change.desired);
+    for (const policy of policies?.created ?? []) await duecall.policies.put(policy, { ifNoneMatch: "*" });
+    for (const { current, desired: policy } of policies?.updated ?? [])
+      await duecall.policies.put(policy, { ifMatch: current.version });
     for (const { credential } of desired.credentials ?? []) await duecall.credentials.put(credential);
     const triggers = await declare(duecall, desired, false);
-    for (const policy of policies?.deleted ?? []) await duecall.policies.delete(policy.id);
+    for (const policy of policies?.deleted ?? [])
+      await duecall.policies.delete(policy.id, { ifMatch: policy.version });
     return { ...plan, triggers };
   } catch (error) {
     const { kind, message } = toFailure(error);

@@ -64,12 +64,13 @@ function requestChanges(request: StoredRequest, item: DeclaredItem): FieldChange
   ];
 }
 
-async function changesOf(duecall: Duecall, item: DeclaredItem): Promise<FieldChange[]> {
+async function changesOf(duecall: Duecall, item: DeclaredItem, isAdmin: boolean): Promise<FieldChange[]> {
   // The newest with the key is the one that it names.
   for await (const trigger of duecall.triggers.list({ customKey: item.customKey })) {
     if (trigger.kind === "instance") continue;
-    const request = await duecall.triggers.request(trigger.id);
-    return [...shownChanges(trigger, item, item.method ?? "POST"), ...requestChanges(request, item)];
+    const shown = shownChanges(trigger, item, item.method ?? "POST");
+    if (isAdmin) return [...shown, ...requestChanges(await duecall.triggers.request(trigger.id), item)];
+    return shown.length > 0 ? shown : [{ field: "request", how: "may differ; an admin key shows how" }];
   }
   return [];
 }
@@ -79,13 +80,14 @@ export async function triggerChanges(
   duecall: Duecall,
   items: DeclaredItem[],
   updatedKeys: string[],
+  isAdmin: boolean,
 ): Promise<Map<string, FieldChange[]>> {
   const updated = items.filter(({ customKey }) => updatedKeys.includes(customKey));
   return new Map(
     await mapConcurrently(
       updated,
       READS_AT_ONCE,
-      async (item) => [item.customKey, await changesOf(duecall, item)] as const,
+      async (item) => [item.customKey, await changesOf(duecall, item, isAdmin)] as const,
     ),
   );
 }

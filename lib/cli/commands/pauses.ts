@@ -21,6 +21,7 @@ const PAUSE_COLUMNS: Columns<Pause> = {
   PAUSED: (pause) => nameOf(pause.tag),
   SINCE: (pause) => toSecond(pause.createdAt),
   UNTIL: (pause) => toSecond(pause.until),
+  WAITING: (pause) => pause.waiting,
   NOTE: (pause) => pause.note,
 };
 
