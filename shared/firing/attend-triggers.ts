@@ -1,5 +1,5 @@
 import { isExpiredAt } from "../model/transitions.ts";
-import { attentionAt, type DeliveryRecord, isPending, type PendingRecord } from "../model/trigger.ts";
+import { attentionAt, isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import { readBlob } from "../store/blobs.ts";
@@ -45,7 +45,7 @@ async function deliver(
 }
 
 /** Starts whatever each trigger needs now or within moments, judging by the trigger alone. */
-export function attend(invocation: Invocation, triggers: DeliveryRecord[]): void {
+export function attend(invocation: Invocation, triggers: TriggerRecord[]): void {
   const now = invocation.services.clock.now();
   const due: PendingRecord[] = [];
   for (const trigger of triggers) {
@@ -54,7 +54,7 @@ export function attend(invocation: Invocation, triggers: DeliveryRecord[]): void
     if (
       !isPending(trigger) ||
       trigger.place ||
-      trigger.spentTickets ||
+      trigger.followUps ||
       isExpiredAt(trigger, Math.max(now, trigger.next.at))
     ) {
       invocation.tasks.spawn("Settling a trigger", () => settle(invocation, at, trigger));

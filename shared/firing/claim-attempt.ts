@@ -65,7 +65,7 @@ async function claimAttempt(
     if (body && trigger?.status === "running" && trigger.execution?.id === executionId)
       return { running: trigger, body };
     // An erasure may have finished before `archiveExecution` did.
-    if (known.execution && (!trigger || trigger.erasure)) await deleteExecutions(services, known);
+    if (known.execution && (!trigger || trigger.isErased)) await deleteExecutions(services, known);
     if (!isInTurn(trigger, known.turn)) return undefined;
     if (isExpiredAt(trigger, startAt())) {
       await sleepUntil(services.clock, notBefore);

@@ -1,5 +1,4 @@
 import { dissolveHandover } from "../migrations/handovers.ts";
-import type { DeliveryRecord } from "../model/trigger.ts";
 import { isPending, type TriggerRecord } from "../model/trigger.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { groupBy } from "../runtime/collections.ts";
@@ -11,7 +10,6 @@ import type { WakeUp } from "../wake-ups/message.ts";
 import { reliesOnSpan } from "../wake-ups/wake.ts";
 import { attend } from "./attend-triggers.ts";
 import { startAttempts } from "./claim-attempt.ts";
-import { finishErasure } from "./finish-erasure.ts";
 import { Invocation } from "./invocation.ts";
 import { tendRecurring } from "./tick-recurring.ts";
 
@@ -28,14 +26,13 @@ async function readWoken(services: Services, projectId: string, wakeUps: WakeUp[
 async function readAndAttend(invocation: Invocation, projectId: string, wakeUps: WakeUp[]): Promise<void> {
   const { services, tasks, waiting } = invocation;
   const triggers = await readWoken(services, projectId, wakeUps);
-  const deliveries: DeliveryRecord[] = [];
+  const others: TriggerRecord[] = [];
   for (const trigger of triggers) {
-    if (trigger.erasure) tasks.spawn("Erasing a trigger", () => finishErasure(invocation, trigger));
-    else if (trigger.kind === "recurring")
+    if (trigger.kind === "recurring" && !trigger.followUps)
       tasks.spawn("Ticking a recurring trigger", () => tendRecurring(invocation, trigger));
-    else deliveries.push(trigger);
+    else others.push(trigger);
   }
-  attend(invocation, deliveries);
+  attend(invocation, others);
   const rearmed = new Set(
     wakeUps.flatMap((wakeUp) => (wakeUp.kind === "triggers" && wakeUp.via === "rearm" ? wakeUp.ids : [])),
   );

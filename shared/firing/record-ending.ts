@@ -11,34 +11,24 @@ import {
   type ExecutionRecord,
   isPending,
   type PendingRecord,
+  type TriggerRecord,
 } from "../model/trigger.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
 import { discardBlob } from "../store/blobs.ts";
 import { persevere } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
-import { createOwedCallback } from "../triggers/callbacks.ts";
 import { logUnsent } from "../triggers/log-unsent.ts";
 import { withNewsNoted } from "../triggers/note-bad-news.ts";
 import { removeOutdated } from "../triggers/remove-outdated.ts";
-import { returnSpentTickets } from "../triggers/return-tickets.ts";
 import { dueTriggerOf } from "../waiting/due-triggers.ts";
+import { followUp, workOff } from "./follow-up.ts";
 import type { Invocation } from "./invocation.ts";
 
 /** Longer than a usual last chance, so that a reaper remembers what it met when it gave one. */
 const HEALTHY_FOR_MS = 30_000;
 
 /** The ways an attempt or a wait ends. All but `settle` throw `LostRace` if the trigger has changed since it was read. */
-
-/** Lets the next in order go, then sends the wake-up for a retry or creates the callback. Safe to repeat. */
-export async function followUp(invocation: Invocation, saved: DeliveryRecord): Promise<void> {
-  const { services, waiting } = invocation;
-  const trigger = await returnSpentTickets(services, saved, (tag) =>
-    waiting.lookAtGate(saved.projectId, tag),
-  );
-  if (isPending(trigger)) invocation.wake(trigger);
-  else await createOwedCallback(services, trigger);
-}
 
 /** A wake-up could come after a short hold had ended, and others had gone first. */
 async function returnToLine(invocation: Invocation, trigger: PendingRecord): Promise<void> {
@@ -66,9 +56,9 @@ export async function recordResult(
   const { services } = invocation;
   const trigger = await saveEnding(services, finished(running, started, result, services.random.fraction()));
   invocation.stats.note(trigger, trigger.execution ?? started, lateMs);
-  if (isPending(trigger) && trigger.next.rankAt !== undefined)
-    invocation.tasks.spawn("Returning to the line", () => returnToLine(invocation, trigger));
-  else await followUp(invocation, trigger);
+  if (!isPending(trigger) || trigger.next.rankAt === undefined) return followUp(invocation, trigger);
+  const settled = await workOff(invocation, trigger);
+  invocation.tasks.spawn("Returning to the line", () => returnToLine(invocation, settled));
 }
 
 export async function expire(invocation: Invocation, pending: PendingRecord): Promise<void> {
@@ -82,7 +72,7 @@ export async function expire(invocation: Invocation, pending: PendingRecord): Pr
     logUnsent(services, trigger);
   }
   // It returns the tickets itself, so they need no wake-up.
-  await removeOutdated(services, pending, { ...trigger, spentTickets: undefined });
+  await removeOutdated(services, pending, { ...trigger, followUps: undefined });
   await followUp(invocation, trigger);
 }
 
@@ -105,23 +95,20 @@ async function reap(
   invocation.wake(await saveTrigger(services, withLastChance(running, now, isOverloaded)));
 }
 
-/** Whatever else a trigger can need: to be reaped, to expire, to return a ticket, or to have its callback created. */
-export async function settle(invocation: Invocation, at: number, known: DeliveryRecord): Promise<void> {
+/** Whatever else a trigger can need: to be reaped, to expire, or to have its follow-ups done. */
+export async function settle(invocation: Invocation, at: number, known: TriggerRecord): Promise<void> {
   const { services } = invocation;
   await sleepUntil(services.clock, at);
   await persevere(services, async (isRepeat) => {
     const trigger = isRepeat ? await readTrigger(services, known) : known;
-    if (!trigger || trigger.kind === "recurring") return;
+    if (!trigger) return;
     const now = services.clock.now();
-    const { lease, execution } = trigger;
-    if (lease && execution && now >= lease.reapAt) {
-      await reap(invocation, trigger, execution);
+    if (trigger.kind !== "recurring" && trigger.execution && now >= (trigger.lease?.reapAt ?? Infinity)) {
+      await reap(invocation, trigger, trigger.execution);
     } else if (isPending(trigger) && isExpiredAt(trigger, now)) {
       await expire(invocation, trigger);
-    } else if (trigger.spentTickets) {
+    } else if (trigger.followUps) {
       await followUp(invocation, trigger);
-    } else {
-      await createOwedCallback(services, trigger);
     }
   });
 }

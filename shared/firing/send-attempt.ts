@@ -15,8 +15,9 @@ import { persevere, TO_THE_END_MS } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
 import type { Additions } from "./attempt-secrets.ts";
 import { isStillAllowed } from "./check-again.ts";
+import { followUp } from "./follow-up.ts";
 import type { Invocation } from "./invocation.ts";
-import { followUp, recordResult } from "./record-ending.ts";
+import { recordResult } from "./record-ending.ts";
 
 const SLOW_CONNECT = `Connecting took over ${SEND_WITHIN_MS / 1000}s, the longest that a rate limit keeps room for a request`;
 

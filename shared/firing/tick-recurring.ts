@@ -5,7 +5,6 @@ import { sleepUntil } from "../runtime/clock.ts";
 import { newId } from "../runtime/ids.ts";
 import { persevere } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
-import { cancelListedRuns } from "../triggers/cancel-runs.ts";
 import { readUnfinishedRuns } from "../triggers/find.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { attend, NEAR_MS } from "./attend-triggers.ts";
@@ -31,21 +30,6 @@ function tick(invocation: Invocation, known: RecurringRecord): Promise<Tick> {
   });
 }
 
-/** Looks through one page of a cancelled trigger's instances, and leaves the next to a new wake-up. */
-async function cancelOlderRuns(invocation: Invocation, known: RecurringRecord): Promise<void> {
-  const { services } = invocation;
-  const { at = Infinity, before } = known.cancelScan ?? {};
-  if (at > services.clock.now() + NEAR_MS) return;
-  await sleepUntil(services.clock, at);
-  await persevere(services, async (isRepeat) => {
-    const trigger = isRepeat ? await readTrigger(services, known) : known;
-    if (trigger?.kind !== "recurring" || !trigger.cancelScan || trigger.cancelScan.before !== before) return;
-    const next = await cancelListedRuns(services, trigger, before);
-    const cancelScan = next === undefined ? undefined : { at: services.clock.now(), before: next };
-    invocation.wake(await saveTrigger(services, { ...trigger, cancelScan }));
-  });
-}
-
 async function endPause(invocation: Invocation, known: RecurringRecord): Promise<void> {
   const { services } = invocation;
   const until = known.pause?.until ?? Infinity;
@@ -57,7 +41,7 @@ async function endPause(invocation: Invocation, known: RecurringRecord): Promise
     const trigger = isRepeat ? await readTrigger(services, known) : known;
     if (trigger?.kind !== "recurring") return undefined;
     if (trigger.pending.id === next.id) return trigger;
-    if (trigger.pause?.until !== until || trigger.owesCancel) return undefined;
+    if (trigger.pause?.until !== until || trigger.followUps) return undefined;
     return saveTrigger(services, resumed(trigger, next, services.clock.now()));
   });
   if (!active) return;
@@ -80,9 +64,8 @@ export async function tendRecurring(invocation: Invocation, first: RecurringReco
     if (!found) return;
     const { trigger, instance } = found;
     // Whoever pauses or cancels it sends the wake-up for what comes next, unless that call broke off.
-    if (synced.owesCancel) return invocation.wake(trigger);
+    if (synced.followUps) return invocation.wake(trigger);
     if (trigger.pause) return endPause(invocation, trigger);
-    if (trigger.cancelScan) return cancelOlderRuns(invocation, trigger);
     if (isHandedOn) return;
     if (instance && `${instance.id} ${instance.turn}` !== attended) attend(invocation, [instance]);
     attended = instance && `${instance.id} ${instance.turn}`;

@@ -1,5 +1,5 @@
+import { withTicketSpent } from "../model/follow-ups.ts";
 import type { Versioned } from "../model/stored.ts";
-import { withTicketSpent } from "../model/ticket.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { MINUTE_MS, SECOND_MS } from "../rules/durations.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";

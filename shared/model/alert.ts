@@ -1,17 +1,11 @@
 import { MINUTE_MS } from "../rules/durations.ts";
+import type { BadEnding } from "./follow-ups.ts";
 import type { DeliveryRecord } from "./trigger.ts";
 
 /** What counts as bad news, and how it adds up to an alert. */
 
-/** Written before the trigger is. It has happened only if the trigger then holds the stamp. */
-export interface TriggerNews {
-  kind: "deadLetters" | "expired" | "missedRuns";
-  at: number;
-  count: number;
+export interface TriggerNews extends BadEnding {
   triggerId: string;
-  stamp: string;
-  /** The version that the trigger's write is to replace. None if it creates the trigger. */
-  replaces?: string;
 }
 
 export interface HoldNews {

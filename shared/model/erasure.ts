@@ -1,4 +1,4 @@
-import { withTicketSpent } from "./ticket.ts";
+import { followUpsOf, owing, withTicketSpent } from "./follow-ups.ts";
 import type { Definition, DeliveryRecord, RecurringRecord, TriggerRecord } from "./trigger.ts";
 
 /**
@@ -13,7 +13,6 @@ type Name = Pick<TriggerRecord, "projectId" | "id">;
 
 /** For an id that nothing is stored under. */
 export function blankFor({ projectId, id }: Name, now: number): DeliveryRecord {
-  const endsAt = now + BLANK_STAYS_MS;
   return {
     projectId,
     id,
@@ -25,7 +24,8 @@ export function blankFor({ projectId, id }: Name, now: number): DeliveryRecord {
     definition: NO_REQUEST,
     revision: 1,
     turn: 0,
-    erasure: { at: endsAt, endsAt },
+    isErased: true,
+    followUps: [{ kind: "erasure", at: now + BLANK_STAYS_MS }],
   };
 }
 
@@ -36,13 +36,10 @@ export function blanked(trigger: TriggerRecord, now: number): TriggerRecord {
   const definition = { ...NO_REQUEST, body: typeof body === "string" ? "" : body };
   const blank = { ...blankFor(trigger, now), version, createdBy, definedBy, customKey, tagRows, definition };
   if (trigger.kind !== "recurring") {
-    const { kind, turn, run, spentTickets } = { ...trigger, ...withTicketSpent(trigger) };
-    // The next in order must not wait for the blank to go.
-    const at = spentTickets ? now : now + BLANK_STAYS_MS;
-    return { ...blank, kind, turn, run, spentTickets, erasure: { at, endsAt: now + BLANK_STAYS_MS } };
+    const { kind, turn, run } = trigger;
+    return { ...blank, kind, turn, run, ...owing(blank, ...followUpsOf(withTicketSpent(trigger), "ticket")) };
   }
   const { pending, recentRuns } = trigger;
-  const erasure = { at: now, endsAt: now + BLANK_STAYS_MS };
   return {
     ...blank,
     kind: "recurring",
@@ -52,7 +49,7 @@ export function blanked(trigger: TriggerRecord, now: number): TriggerRecord {
     expiresAt: undefined,
     pending,
     recentRuns,
-    erasure,
+    ...owing(blank, { kind: "erase-runs" }),
   };
 }
 
@@ -64,7 +61,7 @@ export function withoutInstance(
 ): RecurringRecord | undefined {
   const { pending, recentRuns, status } = trigger;
   const isPending = pending.id === id && status !== "active";
-  if (trigger.erasure || !(isPending || recentRuns?.includes(id))) return undefined;
+  if (trigger.isErased || !(isPending || recentRuns?.includes(id))) return undefined;
   return {
     ...trigger,
     pending: isPending ? { ...pending, id: unusedId } : pending,

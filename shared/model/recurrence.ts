@@ -2,6 +2,7 @@ import { nextRun, nextRunOfFields } from "../rules/cron.ts";
 import { parseCron } from "../rules/cron-syntax.ts";
 import { MINUTE_MS, startOfSecond } from "../rules/durations.ts";
 import { expiryOfRun } from "../rules/timing.ts";
+import { owing } from "./follow-ups.ts";
 import { awaitingAttempt, ended } from "./transitions.ts";
 import type { Definition, DeliveryRecord, MissedRuns, RecurringRecord } from "./trigger.ts";
 
@@ -93,21 +94,25 @@ export function ticked(trigger: RecurringRecord, nextId: string, now: number): R
 }
 
 export function cancelledCron(trigger: RecurringRecord, now: number): RecurringRecord {
-  const cancelScan = { at: now + INDEX_CATCHES_UP_MS };
   return {
     ...trigger,
     status: "cancelled",
     cancelledAt: now,
     pause: undefined,
-    owesCancel: true,
-    cancelScan,
+    ...owing({}, { kind: "instance" }, { kind: "cancel-runs", at: now + INDEX_CATCHES_UP_MS }),
     updatedAt: now,
   };
 }
 
 export function paused(trigger: RecurringRecord, until: number | undefined, now: number): RecurringRecord {
   if (trigger.pause) return { ...trigger, pause: { ...trigger.pause, until }, updatedAt: now };
-  return { ...trigger, status: "paused", pause: { since: now, until }, owesCancel: true, updatedAt: now };
+  return {
+    ...trigger,
+    status: "paused",
+    pause: { since: now, until },
+    ...owing(trigger, { kind: "instance" }),
+    updatedAt: now,
+  };
 }
 
 /** Goes on with the first run after `after`, and makes up for none. */

@@ -14,13 +14,6 @@ export interface Ticket {
   hasBegun?: true;
 }
 
-/** The part of a trigger that order concerns. */
-export interface Ticketed {
-  ticket?: Ticket;
-  /** No longer valid, but their rows and gates have yet to hear of it. */
-  spentTickets?: Ticket[];
-}
-
 export function ticketPosition(at: number, acceptanceId: string, token: string): string {
   return `${sortableTime(at)}#${acceptanceId}#${token}`;
 }
@@ -31,10 +24,6 @@ export const RANK_CHARACTERS = 42;
 /** Stands for a position in a gate or a barrier. It sorts as that does, and just ahead of it. */
 export function shortPosition(position: string): string {
   return position.slice(0, RANK_CHARACTERS) + position.slice(position.lastIndexOf("#"));
-}
-
-export function withTicketSpent({ ticket, spentTickets = [] }: Ticketed): Ticketed {
-  return ticket ? { ticket: undefined, spentTickets: [...spentTickets, ticket] } : {};
 }
 
 /** Where it stands in a line, so that whoever is next in order is also first there. */

@@ -1,6 +1,6 @@
 import { isToldToWait, nextAttemptAt, type RetrySettings } from "../rules/retries.ts";
+import { owing, withTicketSpent } from "./follow-ups.ts";
 import { BODY_GRACE_SECONDS, type TargetResponse } from "./response.ts";
-import { withTicketSpent } from "./ticket.ts";
 import {
   type DeliveryRecord,
   type ExecutionRecord,
@@ -57,13 +57,14 @@ export function ended(
   now: number,
 ): DeliveryRecord {
   const owesCallback = trigger.definition.callbackUrl && (status === "completed" || status === "expired");
+  const spent = withTicketSpent(trigger);
   return changed(trigger, {
     status,
     next: undefined,
     place: undefined,
     lease: undefined,
-    owesCallback: owesCallback ? true : undefined,
-    ...withTicketSpent(trigger),
+    ...spent,
+    ...(owesCallback && owing(spent, { kind: "callback", turn: trigger.turn })),
     updatedAt: now,
   });
 }

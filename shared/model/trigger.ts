@@ -1,10 +1,11 @@
 import type { RetrySettings } from "../rules/retries.ts";
 import type { HeaderList, Method } from "../rules/trigger-input.ts";
 import type { Weights } from "../rules/weights.ts";
+import { followUpsDueAt, type Owing } from "./follow-ups.ts";
 import type { TargetResponse } from "./response.ts";
 import type { AttemptCause, Outcome, TriggerStatus } from "./statuses.ts";
 import type { Blob, Versioned } from "./stored.ts";
-import type { Ticketed } from "./ticket.ts";
+import type { Ticket } from "./ticket.ts";
 
 /** All that an edit replaces, but for the times. */
 export interface Definition {
@@ -26,7 +27,7 @@ export type SentTo = Pick<Definition, "url" | "tags">;
 /** The rows that list a trigger by tag: the day on which they expire, counted from 1970, and their tags' keys. */
 export type TagRows = [lastDay: number, ...tagKeys: string[]];
 
-interface CommonRecord extends Versioned {
+interface CommonRecord extends Versioned, Owing {
   id: string;
   projectId: string;
   createdAt: number;
@@ -44,8 +45,8 @@ interface CommonRecord extends Versioned {
   declaredAs?: string;
   /** The last calls by filter that changed it, so that a repeat of one does not change it again. */
   changedBy?: string[];
-  /** It has been erased, and this is the blank: when an executor must look at it next, and when it may go. */
-  erasure?: { at: number; endsAt: number };
+  /** This is the blank that stands in for it until its other items are gone. */
+  isErased?: true;
   callerTraceId?: string;
   tagRows?: TagRows;
 }
@@ -94,7 +95,7 @@ export interface Run {
 }
 
 /** A trigger that sends a request itself. A callback is one too, hidden from the API. */
-export interface DeliveryRecord extends CommonRecord, Ticketed {
+export interface DeliveryRecord extends CommonRecord {
   kind: "one-shot" | "instance" | "callback";
   status: Exclude<TriggerStatus, "active" | "paused">;
   scheduledAt: number;
@@ -117,9 +118,7 @@ export interface DeliveryRecord extends CommonRecord, Ticketed {
     /** Set if it waits out holds: the `rankAt` that it would keep. */
     rankAt?: number;
   };
-  owesCallback?: true;
-  /** Of the rows of bad news that were written for its endings, those that came true. */
-  newsStamps?: string[];
+  ticket?: Ticket;
   run?: Run;
 }
 
@@ -148,10 +147,6 @@ export interface RecurringRecord extends CommonRecord {
   /** When a call cancelled it, which stops its runs too. One that reached its expiry has none. */
   cancelledAt?: number;
   pause?: { since: number; until?: number };
-  /** Cancelled or paused, but its newest instances may not know yet. */
-  owesCancel?: true;
-  /** When to look through all its instances for unfinished ones, and how far that has got. */
-  cancelScan?: { at: number; before?: string };
 }
 
 export type TriggerRecord = DeliveryRecord | RecurringRecord;
@@ -199,16 +194,16 @@ export function firstExpiredMoment({ expiresAt, scheduledAt }: DeliveryRecord): 
   return expiresAt + (expiresAt === scheduledAt ? 1000 : 1);
 }
 
-/** When an executor must next look at the trigger. Undefined if it is finished, or is its gate's business. */
-export function attentionAt(trigger: TriggerRecord): number | undefined {
-  if (trigger.erasure) return trigger.erasure.at;
-  if (trigger.kind === "recurring") {
-    if (trigger.status === "active") return trigger.pending.at;
-    return trigger.owesCancel ? trigger.updatedAt : (trigger.pause?.until ?? trigger.cancelScan?.at);
-  }
-  if (trigger.lease) return trigger.lease.reapAt;
-  if (trigger.owesCallback || trigger.spentTickets) return trigger.updatedAt;
-  if (!trigger.next) return undefined;
+function nextStepAt(trigger: TriggerRecord): number | undefined {
+  if (trigger.kind === "recurring")
+    return trigger.status === "active" ? trigger.pending.at : trigger.pause?.until;
+  if (!trigger.next) return trigger.lease?.reapAt;
   const expiredAt = firstExpiredMoment(trigger);
   return trigger.place ? expiredAt : Math.min(trigger.next.at, expiredAt ?? Infinity);
+}
+
+/** When an executor must next look at the trigger. Undefined if it is finished, or is its gate's business. */
+export function attentionAt(trigger: TriggerRecord): number | undefined {
+  const at = nextStepAt(trigger);
+  return trigger.followUps ? Math.min(followUpsDueAt(trigger), at ?? Infinity) : at;
 }

@@ -1,4 +1,5 @@
 import type { ScheduleReply } from "../contract/replies.ts";
+import { owes } from "../model/follow-ups.ts";
 import { isEditable, type TriggerRecord } from "../model/trigger.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import { newId } from "../runtime/ids.ts";
@@ -52,7 +53,7 @@ async function idForNewTrigger(
   if (key && !owner && now - key.namedAt < NAME_IS_FRESH_MS) return key.triggerId;
 
   if (owner && isEditable(owner)) await cancelRecord(services, owner);
-  else if (owner?.kind === "recurring" && owner.owesCancel) await syncInstance(services, owner);
+  else if (owner?.kind === "recurring" && owes(owner, "instance")) await syncInstance(services, owner);
   const triggerId = isIdTaken || owner?.id === submission.id ? newId(now, services.random) : submission.id;
   const former: [string, string][] = owner ? [[owner.definedBy ?? owner.createdBy ?? "", owner.id]] : [];
   const formerOwners = [...former, ...(key?.formerOwners ?? [])].slice(0, MOST_FORMER_OWNERS);

@@ -106,7 +106,7 @@ export function needsNewTrigger(submission: Submission, { owner, isSent }: Found
 export function requireEditable(submission: Submission, { owner }: Found): TriggerRecord {
   const { nameOf } = submission.input;
   const field = nameOf("triggerId");
-  if (!owner || owner.erasure) throw new ApiError("NotFound", `${field} names no trigger`, { field });
+  if (!owner || owner.isErased) throw new ApiError("NotFound", `${field} names no trigger`, { field });
   if (!isEditable(owner)) {
     throw new ApiError(
       "Gone",

@@ -1,10 +1,11 @@
-import type { BadNews, HoldNews } from "../model/alert.ts";
+import type { BadNews } from "../model/alert.ts";
 import { sortableTime } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
+import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems, readRecords } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
-import { fromItem, type Key, toItem, ttlAt } from "./items.ts";
+import { fromItem, type Key, soleItem, toItem, ttlAt } from "./items.ts";
 import { allShards, queryItems, shardOf } from "./queries.ts";
 
 /** A target that is down makes a row for each request. */
@@ -41,35 +42,27 @@ export async function readBadNews(
   return items.map((item) => fromItem<BadNews>(item));
 }
 
-const countedHoldKey = (projectId: string, { tag, at }: HoldNews): Key => ({
-  pk: `A#${projectId}#holds`,
-  sk: `${tag}#${at}`,
-});
+/** News may be written any number of times, so each piece that has been counted leaves a tombstone. */
+const tombstoneOf = ({ pk, sk }: Key): Key => soleItem(`Z#${digest(pk, sk)}`);
 
-/** A hold may be noted any number of times, so each one that has been counted leaves a mark. */
-export async function readUncountedHolds(
+export async function readUncounted(
   services: Services,
   projectId: string,
-  holds: HoldNews[],
-): Promise<HoldNews[]> {
-  const keys = holds.map((hold) => countedHoldKey(projectId, hold));
-  const marks = await readRecords(services, keys);
-  return holds.filter((_, at) => !marks[at]);
+  rows: BadNews[],
+): Promise<BadNews[]> {
+  const keys = rows.map((row) => tombstoneOf(badNewsKey(projectId, row)));
+  const tombstones = await readRecords(services, keys);
+  return rows.filter((_, at) => !tombstones[at]);
+}
+
+export interface CountedRows {
+  keys: Key[];
 }
 
 /** What is left to do once rows have been counted. Safe to repeat. */
-export interface CountedRows {
-  keys: Key[];
-  holds: HoldNews[];
-}
-
-export async function retireBadNews(
-  services: Services,
-  projectId: string,
-  { keys, holds }: CountedRows,
-): Promise<void> {
+export async function retireBadNews(services: Services, { keys }: CountedRows): Promise<void> {
   const ttl = ttlAt(services.clock.now() + KEPT_MS);
-  const marks = holds.map((hold) => toItem(countedHoldKey(projectId, hold), {}, { ttl }));
-  await putItems(services, marks);
+  const tombstones = keys.map((key) => toItem(tombstoneOf(key), {}, { ttl }));
+  await putItems(services, tombstones);
   await deleteItems(services, keys);
 }

@@ -40,7 +40,7 @@ function attributesOf(services: Services, trigger: TriggerRecord): Attributes {
   const due = dueOf(trigger);
   const isFinished = !due && (trigger.kind === "recurring" ? trigger.status === "cancelled" : !trigger.next);
   const execution = trigger.kind === "recurring" ? undefined : trigger.execution;
-  const isListed = trigger.kind !== "callback" && !trigger.erasure;
+  const isListed = trigger.kind !== "callback" && !trigger.isErased;
   // An instance cancelled long before its run must still be there then, or it would be created again.
   const keptFrom = Math.max(trigger.updatedAt, trigger.kind === "instance" ? (trigger.run?.at ?? 0) : 0);
   return {

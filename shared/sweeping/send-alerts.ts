@@ -39,7 +39,9 @@ async function messageOf(services: Services, projectId: string, alert: SealedAle
     readProject(services, projectId),
     readTriggers(services, projectId, ids),
   ]);
-  const examples = triggers.flatMap((trigger) => (trigger && !trigger.erasure ? [triggerView(trigger)] : []));
+  const examples = triggers.flatMap((trigger) =>
+    trigger && !trigger.isErased ? [triggerView(trigger)] : [],
+  );
   const period = { since: isoTime(alert.since), until: isoTime(alert.until) };
   const facts = { ...period, deadLetters, expired, missedRuns, heldTags, examples };
   return { text: alertText(project?.name ?? projectId, facts), ...facts };

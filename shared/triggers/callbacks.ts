@@ -1,10 +1,11 @@
+import { followUpsOf, without } from "../model/follow-ups.ts";
 import type { DeliveryRecord } from "../model/trigger.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { AttemptSettings } from "../rules/policy-resolution.ts";
 import type { Services } from "../runtime/services.ts";
 import { saveWithBody } from "../store/bodies.ts";
 import { unlessRaceLost } from "../store/races.ts";
-import { saveTrigger, type TriggerName } from "../store/triggers.ts";
+import type { TriggerName } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { executionView, triggerView } from "./views.ts";
 
@@ -53,17 +54,19 @@ export async function createCallback(
 }
 
 /**
- * Turns the callback that a finished trigger owes into a trigger of its own, and only then clears the debt.
- * Its id follows from the trigger's turn, so repeating this after a crash makes no second one. Throws `LostRace`.
+ * Turns the callback that a trigger owes into a trigger of its own. It tells of the trigger as it is, so this comes
+ * before a replay too. Returns the trigger without that follow-up, for the caller to save.
  */
 export async function createOwedCallback(
   services: Services,
   trigger: DeliveryRecord,
 ): Promise<DeliveryRecord> {
+  const owed = followUpsOf(trigger, "callback");
   const url = trigger.definition.callbackUrl;
-  if (!trigger.owesCallback || url === undefined) return trigger;
-  const name = { projectId: trigger.projectId, id: `${trigger.id}.${trigger.turn}` };
-  const execution = trigger.execution ? executionView(trigger, trigger.execution) : null;
-  await createCallback(services, name, url, { trigger: triggerView(trigger), execution });
-  return saveTrigger(services, { ...trigger, owesCallback: undefined });
+  for (const { turn } of owed) {
+    const name = { projectId: trigger.projectId, id: `${trigger.id}.${turn}` };
+    const execution = trigger.execution ? executionView(trigger, trigger.execution) : null;
+    if (url) await createCallback(services, name, url, { trigger: triggerView(trigger), execution });
+  }
+  return { ...trigger, ...without(trigger, owed) };
 }

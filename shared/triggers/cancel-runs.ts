@@ -46,9 +46,9 @@ export async function cancelRuns(
 export async function cancelListedRuns(
   services: Services,
   { projectId, id }: RecurringRecord,
-  before?: string,
+  after?: string,
 ): Promise<string | undefined> {
-  const range = { after: before, limit: INSTANCES_PER_PAGE };
+  const range = { after, limit: INSTANCES_PER_PAGE };
   const { listed, resumeAfter } = await readListedTriggers(
     services,
     projectId,

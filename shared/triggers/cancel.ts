@@ -1,4 +1,5 @@
 import type { Trigger } from "../contract/replies.ts";
+import { owes } from "../model/follow-ups.ts";
 import { cancelledCron } from "../model/recurrence.ts";
 import {
   isCancellable,
@@ -72,7 +73,7 @@ function cancelFound(
     const trigger = await find();
     if (mayCancel(trigger)) return cancelByHand(services, trigger);
     // This may be the repeat of a cancel that failed halfway.
-    if (trigger.kind === "recurring" && trigger.owesCancel)
+    if (trigger.kind === "recurring" && owes(trigger, "instance"))
       return (await syncInstance(services, trigger)).trigger;
     throw new ApiError("Gone", `The trigger is already ${shownStatusOf(trigger)}`);
   });

@@ -7,7 +7,6 @@ import type { Services } from "../runtime/services.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { createOwedCallback } from "./callbacks.ts";
 import { cancelByHand } from "./cancel.ts";
 import { eraseRecord } from "./erase.ts";
 import { answerCall } from "./idempotent-calls.ts";
@@ -127,8 +126,7 @@ export function replayByFilter(services: Services, call: FilterCall): Promise<Ch
     appliesTo: isReplayable,
     // So that the triggers of an ordered tag join it in the order in which they were created.
     isOldestFirst: true,
-    apply: async (trigger, stamp, _now, inOrder) =>
-      replayRecord(services, stamp(await createOwedCallback(services, trigger)), counts, inOrder),
+    apply: async (trigger, stamp, _now, inOrder) => replayRecord(services, stamp(trigger), counts, inOrder),
   }).finally(() => counts.flush());
 }
 
@@ -141,7 +139,7 @@ export function cancelByFilter(services: Services, call: FilterCall): Promise<Ch
 
 export function eraseByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
   return changeByFilter(services, call, {
-    appliesTo: (trigger): trigger is TriggerRecord => !trigger.erasure,
+    appliesTo: (trigger): trigger is TriggerRecord => !trigger.isErased,
     apply: (trigger) => eraseRecord(services, trigger),
   });
 }

@@ -38,7 +38,7 @@ async function eraseInstances(
     retryRaces(services, async (isRepeat) => {
       const instance = isRepeat ? await readTrigger(services, name) : known;
       if (!instance) blanks.push(await saveTrigger(services, blankFor(name, services.clock.now())));
-      else if (!instance.erasure) blanks.push(await blankOut(services, instance));
+      else if (!instance.isErased) blanks.push(await blankOut(services, instance));
     }),
   ).finally(() => wakeTriggers(services, blanks));
 }
@@ -90,7 +90,7 @@ export async function eraseTrigger(services: Services, projectId: string, id: st
   const known = await requireTrigger(services, projectId, id);
   const blank = await retryRaces(services, async (isRepeat) => {
     const trigger = isRepeat ? await readTrigger(services, known) : known;
-    return trigger && !trigger.erasure ? eraseRecord(services, trigger) : trigger;
+    return trigger && !trigger.isErased ? eraseRecord(services, trigger) : trigger;
   });
   if (blank) await wakeTriggers(services, [blank]);
 }

@@ -37,7 +37,7 @@ export function matchesFilter(trigger: TriggerRecord, filter: TriggerFilter): bo
   const allows = <T>(wanted: T | undefined, actual: T): boolean => wanted === undefined || wanted === actual;
   const { statuses, tag, failedSince } = filter;
   return (
-    !trigger.erasure &&
+    !trigger.isErased &&
     (statuses?.includes(shownStatusOf(trigger)) ?? true) &&
     allows<TriggerRecord["kind"]>(filter.kind, trigger.kind) &&
     allows<Trigger["outcome"]>(filter.outcome, outcomeOf(trigger)) &&

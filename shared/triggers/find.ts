@@ -10,7 +10,7 @@ export async function requireTrigger(
   id: string,
 ): Promise<TriggerRecord> {
   const trigger = isId(id) ? await readTrigger(services, { projectId, id }) : undefined;
-  if (!trigger || trigger.erasure) throw new ApiError("NotFound", "Trigger not found");
+  if (!trigger || trigger.isErased) throw new ApiError("NotFound", "Trigger not found");
   return trigger;
 }
 

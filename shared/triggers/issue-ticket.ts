@@ -1,5 +1,6 @@
+import { withTicketSpent } from "../model/follow-ups.ts";
 import { CLOCK_SKEW_MS } from "../model/gate.ts";
-import { acceptanceOf, type Ticket, ticketPosition, withTicketSpent } from "../model/ticket.ts";
+import { acceptanceOf, type Ticket, ticketPosition } from "../model/ticket.ts";
 import { isPending, type TriggerRecord } from "../model/trigger.ts";
 import { orderedAmong } from "../projects/ordered-tags.ts";
 import { startOfSecond } from "../rules/durations.ts";

@@ -1,4 +1,5 @@
 import { badNewsIn } from "../model/alert.ts";
+import { owing } from "../model/follow-ups.ts";
 import type { DeliveryRecord } from "../model/trigger.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
@@ -7,9 +8,6 @@ import { readConfigHead } from "../store/configs.ts";
 
 /** Endings that come together share a read of the configuration. */
 const SHARED_FOR_MS = 500;
-
-/** A stamp is needed only until the next sweep, and a trigger can end about once a second. */
-const MOST_STAMPS = 100;
 
 const lastAsked = new WeakMap<Services, Map<string, { at: number; answer: Promise<boolean> }>>();
 
@@ -28,24 +26,12 @@ function hasAlerts(services: Services, projectId: string, after: number): Promis
   return answer;
 }
 
-/**
- * For a trigger that is about to be saved as a dead letter, as expired, or for missed runs; any other is returned
- * as it is. The news is written first, and counts only once the returned trigger is stored, which has its stamp.
- * So a crash or a lost race in between tells nothing that did not happen, and nothing happens untold.
- */
+/** For a trigger that is about to be saved: if it has ended badly in a project with alerts, it owes the news. */
 export async function withNewsNoted<T extends DeliveryRecord>(services: Services, trigger: T): Promise<T> {
   const news = badNewsIn(trigger);
   if (!news || !(await hasAlerts(services, trigger.projectId, trigger.createdAt))) return trigger;
-  const stamp = randomToken(services.random);
-  const { id: triggerId, version: replaces, newsStamps = [] } = trigger;
-  await putBadNews(services, trigger.projectId, {
-    ...news,
-    at: services.clock.now(),
-    triggerId,
-    stamp,
-    replaces,
-  });
-  return { ...trigger, newsStamps: [...newsStamps, stamp].slice(-MOST_STAMPS) };
+  const ending = { ...news, at: services.clock.now(), stamp: randomToken(services.random) };
+  return { ...trigger, ...owing(trigger, { kind: "bad-news", ending }) };
 }
 
 /** For the next alert. Safe to repeat: the hold of this tag that began at `since` is told once. */

@@ -1,4 +1,5 @@
 import { lookEventually, lookSoon } from "../limits/request-look.ts";
+import { owes } from "../model/follow-ups.ts";
 import type { Place, TriggerRecord } from "../model/trigger.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -34,6 +35,6 @@ export async function removeOutdated(
   await allFinished([
     blobIdOf(body) !== blobIdOf(after.definition.body) && discardBlob(services, body),
     place && leaveLine(services, before.projectId, place, Boolean(weights ?? ticket)),
-    after.kind !== "recurring" && after.spentTickets && wakeTriggers(services, [after]),
+    owes(after, "ticket") && wakeTriggers(services, [after]),
   ]).catch((error) => services.log.warn("Outdated row left in its line", errorFields(error)));
 }

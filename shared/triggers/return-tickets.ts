@@ -1,12 +1,12 @@
 import { GateSession } from "../limits/gate-session.ts";
 import { lookRequested } from "../model/backlog.ts";
+import { spentTicketsOf } from "../model/follow-ups.ts";
 import type { Gate } from "../model/gate.ts";
 import { shortPosition, type Ticket } from "../model/ticket.ts";
-import { type DeliveryRecord, isPending } from "../model/trigger.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteTicketRows, readTicketRowsBefore } from "../store/tickets.ts";
-import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { readTrigger } from "../store/triggers.ts";
 
 /**
  * Whether a ticket ahead of these has yet to be returned. Its return will tell the gate, so that a cancel of
@@ -20,20 +20,19 @@ async function isAnotherAhead(services: Services, gate: Gate, spent: Ticket[]): 
   const ahead =
     row?.triggerId && (await readTrigger(services, { projectId: gate.projectId, id: row.triggerId }));
   if (!ahead || ahead.kind === "recurring") return false;
-  return [ahead.ticket, ...(ahead.spentTickets ?? [])].some((ticket) => ticket?.position === row.position);
+  return [ahead.ticket, ...spentTicketsOf(ahead)].some((ticket) => ticket?.position === row.position);
 }
 
 /**
- * Lets the next trigger of each ordered tag go, and only then clears the debt. `look` gets the tags with waiters,
- * whose gates the sweeper would otherwise wake. Safe to repeat. Throws `LostRace`.
+ * Lets the next trigger of each ordered tag go. `look` gets the tags with waiters, whose gates the sweeper would
+ * otherwise wake.
  */
-export async function returnSpentTickets(
+export async function returnTickets(
   services: Services,
-  trigger: DeliveryRecord,
+  projectId: string,
+  spentTickets: Ticket[],
   look: (tag: string) => unknown,
-): Promise<DeliveryRecord> {
-  const { projectId, spentTickets } = trigger;
-  if (!spentTickets) return trigger;
+): Promise<void> {
   const positions = spentTickets.map(({ position }) => shortPosition(position));
   const tellGate = async (tag: string): Promise<void> => {
     const hasWaiters = await new GateSession(services, projectId, tag).update(async (gate) => {
@@ -48,6 +47,4 @@ export async function returnSpentTickets(
   };
   await deleteTicketRows(services, projectId, spentTickets);
   await allFinished([...new Set(spentTickets.flatMap(({ tags }) => tags))].map(tellGate));
-  const updatedAt = isPending(trigger) ? services.clock.now() : trigger.updatedAt;
-  return saveTrigger(services, { ...trigger, spentTickets: undefined, updatedAt });
 }

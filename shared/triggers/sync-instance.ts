@@ -1,3 +1,4 @@
+import { followUpsOf, owes, without } from "../model/follow-ups.ts";
 import {
   instanceOf,
   namingNext,
@@ -97,14 +98,19 @@ async function followCancel(
   trigger: RecurringRecord,
   stored?: DeliveryRecord,
 ): Promise<Recurring> {
-  if (!trigger.owesCancel) return { trigger, instance: stored };
+  if (!owes(trigger, "instance")) return { trigger, instance: stored };
   const instance = stored ?? (await takePendingId(services, trigger));
   await cancelRuns(services, [
     instance,
     ...(await readTriggers(services, trigger.projectId, trigger.recentRuns ?? [])),
   ]);
   await cancelListedRuns(services, trigger);
-  return { trigger: await saveTrigger(services, { ...trigger, owesCancel: undefined }) };
+  return {
+    trigger: await saveTrigger(services, {
+      ...trigger,
+      ...without(trigger, followUpsOf(trigger, "instance")),
+    }),
+  };
 }
 
 /** Runs that were due before the pause are made or recorded as missed, as by a late tick. Any other is cancelled. */
@@ -113,7 +119,7 @@ async function followPause(
   trigger: RecurringRecord,
   stored?: DeliveryRecord,
 ): Promise<Recurring> {
-  if (!trigger.owesCancel) return { trigger };
+  if (!owes(trigger, "instance")) return { trigger };
   const { at } = trigger.pending;
   const since = trigger.pause?.since ?? 0;
   const isMade = at <= since || stored?.execution !== undefined;
@@ -125,7 +131,13 @@ async function followPause(
     return follow(services, await saveTrigger(services, { ...next, updatedAt: trigger.updatedAt }));
   }
   const lastRunAt = isMade ? at : trigger.lastRunAt;
-  return { trigger: await saveTrigger(services, { ...trigger, owesCancel: undefined, lastRunAt }) };
+  return {
+    trigger: await saveTrigger(services, {
+      ...trigger,
+      ...without(trigger, followUpsOf(trigger, "instance")),
+      lastRunAt,
+    }),
+  };
 }
 
 async function renameInstance(
@@ -148,7 +160,7 @@ async function follow(services: Services, trigger: RecurringRecord): Promise<Rec
   const stored = (await readTrigger(services, { projectId, id: pending.id })) as DeliveryRecord | undefined;
   if (trigger.status === "cancelled") return followCancel(services, trigger, stored);
   if (trigger.status === "paused") return followPause(services, trigger, stored);
-  if (stored?.erasure)
+  if (stored?.isErased)
     return renameInstance(services, trigger, { after: pending.at, lastRunAt: trigger.lastRunAt });
   if (!stored?.run) return { trigger, instance: await createInstance(services, trigger) };
   if (stored.run.revision >= trigger.revision) return { trigger, instance: stored };

@@ -122,7 +122,7 @@ test("the next goes when the one before it expires, or is closed for its dead ex
 
 test("the sweeper lets the next go if an executor dies just after a result", async () => {
   const { world, schedule } = await ordered({ requestTimeoutSeconds: 5 });
-  const death = world.onCall(({ input }) => input.Item?.doc?.S.includes("spentTickets"), "kill-after");
+  const death = world.onCall(({ input }) => input.Item?.doc?.S.includes('"kind":"ticket"'), "kill-after");
   await schedule(3);
   await world.advance(3 * MINUTE);
   expect([death.hits, pathsOf(world), ticketRowsOf(world)]).toEqual([1, numbered(3), []]);

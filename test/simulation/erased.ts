@@ -10,7 +10,7 @@ export function erasedIn(world: World) {
   const erased = new Map();
   for (const { input } of writes) {
     const record = JSON.parse(input.Item.doc.S);
-    if (!record.erasure) latest.set(record.id, record);
+    if (!record.isErased) latest.set(record.id, record);
     else if (!erased.has(record.id)) erased.set(record.id, latest.get(record.id) ?? {});
   }
   return erased;

@@ -1,6 +1,5 @@
 import { withoutInstance } from "../model/erasure.ts";
 import type { DeliveryRecord, RecurringRecord, TriggerRecord } from "../model/trigger.ts";
-import { sleepUntil } from "../runtime/clock.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -14,16 +13,12 @@ import {
   deleteTrigger,
   markErased,
 } from "../store/erasures.ts";
-import { persevere } from "../store/races.ts";
 import { readScope, readScopeListing, saveScopeListing } from "../store/scopes.ts";
 import { deleteTagRows } from "../store/tag-rows.ts";
-import { readTrigger, saveTrigger } from "../store/triggers.ts";
-import { eraseListedInstances, eraseNamedInstances } from "../triggers/erase.ts";
-import { readRecurringOf } from "../triggers/find.ts";
-import { returnSpentTickets } from "../triggers/return-tickets.ts";
-import { syncInstance } from "../triggers/sync-instance.ts";
-import { NEAR_MS } from "./attend-triggers.ts";
-import type { Invocation } from "./invocation.ts";
+import { saveTrigger } from "../store/triggers.ts";
+import { eraseListedInstances } from "./erase.ts";
+import { readRecurringOf } from "./find.ts";
+import { syncInstance } from "./sync-instance.ts";
 
 async function unlistFromScope(
   services: Services,
@@ -69,7 +64,8 @@ async function eraseAllInstances(services: Services, blank: RecurringRecord): Pr
   while (after !== undefined);
 }
 
-async function removeAll(services: Services, blank: TriggerRecord): Promise<void> {
+/** Removes all that is left of an erased trigger, and last its blank. Throws `LostRace`. */
+export async function finishErasure(services: Services, blank: TriggerRecord): Promise<void> {
   const { projectId, id, kind, createdBy, definedBy } = blank;
   const names = [createdBy, definedBy, kind === "recurring" ? id : undefined].filter(
     (name) => name !== undefined,
@@ -85,29 +81,4 @@ async function removeAll(services: Services, blank: TriggerRecord): Promise<void
     blank.kind === "recurring" ? eraseAllInstances(services, blank) : forgetInRecurring(services, blank),
   ]);
   await deleteTrigger(services, blank);
-}
-
-/** Removes all that is left of an erased trigger. It is woken at once too, for its instances or its tickets. */
-export async function finishErasure(invocation: Invocation, known: TriggerRecord): Promise<void> {
-  const { services } = invocation;
-  const at = known.erasure?.at ?? Infinity;
-  if (at > services.clock.now() + NEAR_MS) return;
-  await sleepUntil(services.clock, at);
-  await persevere(services, async (isRepeat) => {
-    const blank = isRepeat ? await readTrigger(services, known) : known;
-    if (!blank?.erasure) return;
-    const { endsAt } = blank.erasure;
-    if (blank.erasure.at > at) return invocation.wake(blank);
-    if (at >= endsAt) return removeAll(services, blank);
-    let rest: TriggerRecord = blank;
-    if (blank.kind === "recurring") {
-      await eraseNamedInstances(services, blank);
-      await eraseAllInstances(services, blank);
-    } else {
-      rest = await returnSpentTickets(services, blank, (tag) =>
-        invocation.waiting.lookAtGate(blank.projectId, tag),
-      );
-    }
-    invocation.wake(await saveTrigger(services, { ...rest, erasure: { at: endsAt, endsAt } }));
-  });
 }

@@ -1,0 +1,64 @@
+import { type FollowUp, owes, owing, without } from "../model/follow-ups.ts";
+import { isPending, type TriggerRecord } from "../model/trigger.ts";
+import { allFinished } from "../runtime/concurrency.ts";
+import { putBadNews } from "../store/bad-news.ts";
+import { saveTrigger } from "../store/triggers.ts";
+import { createOwedCallback } from "../triggers/callbacks.ts";
+import { cancelListedRuns } from "../triggers/cancel-runs.ts";
+import { eraseListedInstances, eraseNamedInstances } from "../triggers/erase.ts";
+import { finishErasure } from "../triggers/finish-erasure.ts";
+import { returnTickets } from "../triggers/return-tickets.ts";
+import { syncInstance } from "../triggers/sync-instance.ts";
+import type { Invocation } from "./invocation.ts";
+
+/** Does one follow-up. Of one that goes a page at a time, it returns where the next page starts. */
+async function work(
+  { services, waiting }: Invocation,
+  trigger: TriggerRecord,
+  followUp: FollowUp,
+): Promise<string | undefined> {
+  const { projectId, id: triggerId } = trigger;
+  if (trigger.kind === "recurring") {
+    if (followUp.kind === "cancel-runs") return cancelListedRuns(services, trigger, followUp.after);
+    if (followUp.kind !== "erase-runs") return undefined;
+    if (followUp.after === undefined) await eraseNamedInstances(services, trigger);
+    return eraseListedInstances(services, trigger, followUp.after);
+  }
+  if (followUp.kind === "ticket")
+    await returnTickets(services, projectId, [followUp.ticket], (tag) => waiting.lookAtGate(projectId, tag));
+  if (followUp.kind === "callback") await createOwedCallback(services, trigger);
+  if (followUp.kind === "bad-news") await putBadNews(services, projectId, { ...followUp.ending, triggerId });
+  return undefined;
+}
+
+/** Does the follow-ups that are due, and only then takes them off the list. Throws `LostRace`. */
+export async function workOff<T extends TriggerRecord>(invocation: Invocation, trigger: T): Promise<T> {
+  const { services } = invocation;
+  const now = services.clock.now();
+  const due = (trigger.followUps ?? []).filter(({ kind, at = now }) => at <= now && kind !== "erasure");
+  if (due.length === 0) return trigger;
+  const rests = await allFinished(
+    due.map(async (followUp) => {
+      const after = await work(invocation, trigger, followUp);
+      return after === undefined ? [] : [{ ...followUp, after, at: services.clock.now() }];
+    }),
+  );
+  const updatedAt = isPending(trigger) ? services.clock.now() : trigger.updatedAt;
+  return saveTrigger(services, { ...trigger, ...owing(without(trigger, due), ...rests.flat()), updatedAt });
+}
+
+/** Works off what is due, and sends the wake-up for whatever comes next. Throws `LostRace`. */
+export async function followUp(invocation: Invocation, saved: TriggerRecord): Promise<void> {
+  const { services } = invocation;
+  // Edits need this one done as well, so it takes itself off the list.
+  const synced =
+    saved.kind === "recurring" && owes(saved, "instance")
+      ? (await syncInstance(services, saved)).trigger
+      : saved;
+  const trigger = await workOff(invocation, synced);
+  const isErasureDue = trigger.followUps?.every(
+    ({ kind, at = 0 }) => kind === "erasure" && at <= services.clock.now(),
+  );
+  if (isErasureDue) await finishErasure(services, trigger);
+  else if (trigger.status !== "running") invocation.wake(trigger);
+}
