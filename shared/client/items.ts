@@ -1,12 +1,22 @@
 import type { TriggerChange, TriggerItem } from "./types.ts";
 
-/** `btoa` takes text, and `fromCharCode` takes only so many arguments. */
-function toBase64(bytes: Uint8Array): string {
+/** A character for each byte, as `btoa` takes them. `fromCharCode` takes only so many arguments. */
+function toBinary(buffer: ArrayBuffer): string {
+  const bytes = new Uint8Array(buffer);
   let binary = "";
   for (let start = 0; start < bytes.length; start += 8192) {
     binary += String.fromCharCode(...bytes.subarray(start, start + 8192));
   }
-  return btoa(binary);
+  return binary;
+}
+
+/** A form gets a random boundary, which would make the same form another request each time. */
+async function withSteadyBoundary(binary: string, type: string): Promise<[binary: string, type: string]> {
+  const random = type.replace(/^.*boundary=/, "");
+  const parts = binary.split(random);
+  const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(parts.join("")));
+  const steady = `duecall-${btoa(toBinary(hash)).replace(/\W/g, "")}`;
+  return [parts.join(steady), type.replace(random, steady)];
 }
 
 /** Checked and joined as `fetch` does it, but with each name in the caller's letter case. */
@@ -32,10 +42,10 @@ async function encodeBody(body: TriggerItem["body"]): Promise<{ fields: object; 
     throw new TypeError("body must be text, bytes, a form or a stream. For JSON, use JSON.stringify");
   }
   const encoded = new Response(body);
-  return {
-    fields: { bodyBase64: toBase64(new Uint8Array(await encoded.arrayBuffer())) },
-    type: typeof body === "string" ? null : encoded.headers.get("content-type"),
-  };
+  let binary = toBinary(await encoded.arrayBuffer());
+  let type = typeof body === "string" ? null : encoded.headers.get("content-type");
+  if (type && body instanceof FormData) [binary, type] = await withSteadyBoundary(binary, type);
+  return { fields: { bodyBase64: btoa(binary) }, type };
 }
 
 /** As JSON, an invalid Date would silently become null. */

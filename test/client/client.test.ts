@@ -68,6 +68,17 @@ describe("what the target receives", () => {
     expect(request.body.equals(Buffer.alloc(2 ** 20, 1))).toBe(true);
   });
 
+  test("the same form again, under one idempotency key, gets the first reply", async () => {
+    const { duecall } = await rig.newProject();
+    const scheduleForm = (text) => {
+      const body = new FormData();
+      body.set("file", new Blob([text, Uint8Array.of(255)]), "a.bin");
+      return duecall.schedule(rig.target.url, { scheduledAt: LATER, body, idempotencyKey: "form" });
+    };
+    expect(await scheduleForm("one")).toEqual(await scheduleForm("one"));
+    await expect(scheduleForm("two")).rejects.toMatchObject({ tag: "Conflict" });
+  });
+
   test("a form, with the boundary that its bytes use", async () => {
     const form = new FormData();
     form.set("name", "Zoë");
