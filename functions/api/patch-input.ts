@@ -5,6 +5,7 @@ import { FORWARD_PREFIX } from "../../shared/http/ttr-headers.ts";
 import { quote, refuseField } from "../../shared/rules/refusal.ts";
 import { parseTags } from "../../shared/rules/tags.ts";
 import { parseTimeExpression, type TimeExpression } from "../../shared/rules/time-expression.ts";
+import { checkedFields } from "../../shared/rules/trigger-settings.ts";
 import { needsAdminKey, type Patch } from "../../shared/scheduling/apply-patch.ts";
 import type { TargetGuard } from "../../shared/sending/target-guard.ts";
 import { checkTargetUrl } from "../../shared/sending/target-url.ts";
@@ -42,19 +43,16 @@ function requestPatchOf(
 }
 
 export function patchOf(given: GivenPatch, call: Authorized, guard: TargetGuard): Patch {
-  const { method, body, bodyBase64, title, callbackUrl, customKey, scheduledAt, timezone, expiresAt } = given;
+  const { method, body, bodyBase64, scheduledAt, url: _url, tags: _tags, ...fields } = given;
   return {
+    ...checkedFields(fields, String, (url, name) => checkTargetUrl(url, guard, name)),
     ...requestPatchOf(given, "", call, guard),
-    ...{ method, customKey, scheduledAt, timezone, expiresAt },
+    ...{ method, scheduledAt },
     body:
       body === undefined && bodyBase64 === undefined
         ? undefined
         : bodyOf({ body, bodyBase64, method: method ?? "POST" }, ""),
     weights: given.weights === undefined ? undefined : Object.entries(given.weights ?? {}),
-    title: title === "" ? null : title,
-    callbackUrl: callbackUrl && checkTargetUrl(callbackUrl, guard, "callbackUrl"),
-    runMissed: given.runMissed ?? undefined,
-    overlap: given.overlap === null ? "allow" : given.overlap,
   };
 }
 

@@ -2,14 +2,11 @@ import type * as v from "valibot";
 import { carriesBody } from "../../shared/contract/endpoint.ts";
 import type { ItemSchema } from "../../shared/contract/requests.ts";
 import { MAX_BODY_BYTES } from "../../shared/contract/size-limits.ts";
-import { checkOverlap } from "../../shared/rules/overlap.ts";
 import { refuseField } from "../../shared/rules/refusal.ts";
-import { parseTags } from "../../shared/rules/tags.ts";
 import type { TriggerInput } from "../../shared/rules/trigger-input.ts";
-import { checkWeights } from "../../shared/rules/weights.ts";
 import type { TargetGuard } from "../../shared/sending/target-guard.ts";
-import { checkTargetUrl } from "../../shared/sending/target-url.ts";
 import { headersOfItem } from "./forwarded-headers.ts";
+import { inputOf } from "./trigger-input.ts";
 
 type ParsedItem = v.InferOutput<typeof ItemSchema>;
 
@@ -38,32 +35,6 @@ export function bodyOf(
   return bytes;
 }
 
-function inputOfItem(item: ParsedItem, itemName: string, apiKey: string, guard: TargetGuard): TriggerInput {
-  const tags = parseTags(item.tags ?? [], `${itemName}.tags`);
-  return {
-    request: {
-      method: item.method,
-      url: checkTargetUrl(item.url, guard, `${itemName}.url`),
-      headers: headersOfItem(item.headers ?? {}, apiKey, `${itemName}.headers`),
-      body: bodyOf(item, itemName),
-    },
-    scheduledAt: item.scheduledAt,
-    timezone: item.timezone ?? undefined,
-    expiresAt: item.expiresAt ?? undefined,
-    runMissed: item.runMissed ?? undefined,
-    tags,
-    weights: checkWeights(Object.entries(item.weights ?? {}), tags, `${itemName}.weights`),
-    customKey: item.customKey ?? undefined,
-    triggerId: item.triggerId ?? undefined,
-    title: item.title || undefined,
-    overlap: checkOverlap(item.overlap, item.scheduledAt, `${itemName}.overlap`),
-    callbackUrl: item.callbackUrl
-      ? checkTargetUrl(item.callbackUrl, guard, `${itemName}.callbackUrl`)
-      : undefined,
-    nameOf: (field) => `${itemName}.${field}`,
-  };
-}
-
 /** The triggers that the items of `/bulk` or `/declare` describe. */
 export function inputsOfItems(items: ParsedItem[], apiKey: string, guard: TargetGuard): TriggerInput[] {
   const firstUse = { customKey: new Map<string, string>(), triggerId: new Map<string, string>() };
@@ -77,6 +48,8 @@ export function inputsOfItems(items: ParsedItem[], apiKey: string, guard: Target
       if (earlier) refuseField(`${itemName}.${field}`, `is the same as that of ${earlier}`);
       firstUse[field].set(reference, itemName);
     }
-    return inputOfItem(item, itemName, apiKey, guard);
+    const headers = headersOfItem(item.headers ?? {}, apiKey, `${itemName}.headers`);
+    const request = { method: item.method, headers, body: bodyOf(item, itemName) };
+    return inputOf(item, request, (name) => `${itemName}.${name}`, guard);
   });
 }

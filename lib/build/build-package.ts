@@ -7,6 +7,7 @@ import { build as buildWithVite } from "vite";
 import { FUNCTIONS, type FunctionName } from "../../shared/topology.ts";
 import { cliBundleOptions, packageBundleOptions } from "./bundle-options.ts";
 import { PAGES_SOURCE } from "./dashboard-pages.ts";
+import { documentTypes } from "./document-types.ts";
 import { makeReadableToAll } from "./file-modes.ts";
 import { functionBuildOptions } from "./function-bundle.ts";
 import { licenceNotices } from "./licence-notices.ts";
@@ -73,5 +74,6 @@ execFileSync(process.execPath, [toolPath("typescript", "tsc"), "-p", "lib/build/
   cwd: PACKAGE_ROOT,
   stdio: "inherit",
 });
+await documentTypes(join(DIST, "types"));
 makeReadableToAll(DIST);
 chmodSync(join(DIST, "cli", "duecall.mjs"), 0o755);

@@ -1,4 +1,15 @@
+import type { InferOutput } from "valibot";
+import type { UpdateRequestSchema } from "../contract/change-requests.ts";
 import type { PolicySettings, Trigger } from "../contract/replies.ts";
+import type {
+  DeclareRequestSchema,
+  ExecutionsQuerySchema,
+  OverviewQuerySchema,
+  PreviewQuerySchema,
+  TriggerFiltersSchema,
+  TriggersQuerySchema,
+} from "../contract/requests.ts";
+import type { FieldValues } from "../rules/trigger-fields.ts";
 
 /** `url` and `apiKey` may come straight from `process.env`: the constructor throws if one is missing. */
 export interface DuecallOptions {
@@ -36,7 +47,16 @@ export interface IdempotentCallOptions extends CallOptions {
 /** A `Date`, or text in the API's grammar, such as `now | add 1h` or `2030-01-01 09:00`. */
 export type Time = Date | string;
 
-export interface TriggerOptions {
+type TimeName = "since" | "until" | "from" | "asOf" | `${string}${"At" | "Since" | "Until"}`;
+
+/** Fields of the API as a program gives them: each is optional, and a time may be a `Date`. */
+type Given<Fields, Without = never> = {
+  [Name in keyof Fields as Exclude<Name, Without>]?:
+    | (Name extends TimeName ? Time : Readonly<NonNullable<Fields[Name]>>)
+    | undefined;
+};
+
+export interface TriggerOptions extends Given<FieldValues, "url"> {
   /** A time, or `cron(...)` for a recurring trigger. */
   scheduledAt: Time;
   method?: string | undefined;
@@ -44,24 +64,6 @@ export interface TriggerOptions {
   headers?: RequestInit["headers"];
   /** As for `fetch`. A form or a typed `Blob` brings its `Content-Type`; text and bytes bring none. */
   body?: RequestInit["body"];
-  tags?: readonly string[] | undefined;
-  /** By tag: how much each attempt counts in that tag's throughput windows. Default 1. */
-  weights?: Readonly<Record<string, number>> | undefined;
-  /** Your own name for the trigger. Sending it again edits the trigger while it is pending. */
-  customKey?: string | undefined;
-  /** Instead of `customKey`: replace the trigger with this id. */
-  triggerId?: string | undefined;
-  title?: string | undefined;
-  /** The IANA zone of a cron, or of a time with no offset. Default UTC. */
-  timezone?: string | undefined;
-  /** Whether a past time is sent at once or stored as `skipped`. By default it is sent if at most 60 s past. */
-  runMissed?: boolean | undefined;
-  /** No attempt starts after this. Here `now` means the scheduled time. */
-  expiresAt?: Time | undefined;
-  /** For a cron: `skip` skips a run while an earlier one is unfinished. Default `allow`. */
-  overlap?: "allow" | "skip" | undefined;
-  /** Is told when the trigger ends `completed` or `expired`. */
-  callbackUrl?: string | undefined;
 }
 
 export type ScheduleOptions = TriggerOptions & IdempotentCallOptions;
@@ -75,12 +77,9 @@ export interface TriggerItem extends TriggerOptions {
 
 export type DeclaredItem = Omit<TriggerItem, "triggerId"> & { customKey: string };
 
-export interface Declaration {
+export interface Declaration extends Given<InferOutput<typeof DeclareRequestSchema>, "items"> {
   scope: string;
   items: readonly DeclaredItem[];
-  dryRun?: boolean | undefined;
-  /** Needed to declare no items, which cancels the whole scope. */
-  allowEmpty?: boolean | undefined;
 }
 
 export type TriggerReference = { triggerId: string } | { customKey: string };
@@ -88,44 +87,19 @@ export type TriggerReference = { triggerId: string } | { customKey: string };
 /** `pending` stands for `registered`, `queued` and `retrying`. */
 export type StatusFilter = Trigger["status"] | "pending";
 
-export interface TriggerFilter {
+export interface TriggerFilter extends Given<InferOutput<typeof TriggerFiltersSchema>, "status"> {
   /** One status, or any of several. */
   status?: StatusFilter | readonly StatusFilter[] | undefined;
-  /** `since` and `until` match a recurring trigger only with `kind: "recurring"`. */
-  kind?: Trigger["kind"] | undefined;
-  outcome?: NonNullable<Trigger["outcome"]> | undefined;
-  tag?: string | undefined;
-  customKey?: string | undefined;
-  recurringId?: string | undefined;
-  /** The earliest `scheduledAt`, inclusive. */
-  since?: Time | undefined;
-  /** The latest `scheduledAt`, inclusive. */
-  until?: Time | undefined;
-  /** Only triggers that became dead letters at this time or later. */
-  failedSince?: Time | undefined;
 }
 
-export interface TriggerQuery extends TriggerFilter {
-  /** `due` lists pending triggers, soonest first. Default `newest`. */
-  sort?: "newest" | "due" | undefined;
-}
+export type TriggerQuery = TriggerFilter & Given<Pick<InferOutput<typeof TriggersQuerySchema>, "sort">>;
 
-export interface ExecutionFilter {
-  triggerId?: string | undefined;
+export interface ExecutionFilter
+  extends Given<InferOutput<typeof ExecutionsQuerySchema>, "deadLetterOnly" | "limit" | "cursor"> {
   deadLetterOnly?: boolean | undefined;
-  tag?: string | undefined;
-  /** Of the attempt itself, whether or not another followed. */
-  outcome?: TriggerFilter["outcome"];
-  /** The earliest `startedAt`, inclusive. */
-  since?: Time | undefined;
-  /** The latest `startedAt`, inclusive. */
-  until?: Time | undefined;
 }
 
-export interface OverviewOptions extends CallOptions {
-  /** Only the triggers under the policy of this tag or pattern. */
-  tag?: string | undefined;
-}
+export type OverviewOptions = CallOptions & Given<InferOutput<typeof OverviewQuerySchema>, "range">;
 
 export interface ListOptions extends CallOptions {
   /** How many to fetch per call: at most 200, default 50. The iterable runs to the end of the list. */
@@ -172,24 +146,12 @@ export type TriggerChange = { [Field in keyof OptionalFields]?: OptionalFields[F
 };
 
 /** Give one of the two. */
-export interface TriggerUpdate {
-  set?: {
-    /** Replaces each URL's scheme, host and port. Needs an admin key. */
-    origin?: string | undefined;
-    url?: string | undefined;
-    headers?: HeaderChanges | undefined;
-    tags?: readonly string[] | undefined;
-  };
-  /** Moves pending triggers, such as by `1h` or `-2d`. */
-  shift?: string;
+export interface TriggerUpdate extends Given<Pick<InferOutput<typeof UpdateRequestSchema>, "shift">> {
+  set?: Given<NonNullable<InferOutput<typeof UpdateRequestSchema>["set"]>>;
 }
 
-export interface PreviewQuery {
+export interface PreviewQuery extends Given<InferOutput<typeof PreviewQuerySchema>> {
   scheduledAt: Time;
-  timezone?: string | undefined;
-  /** Runs strictly after this. Default now. */
-  from?: Time | undefined;
-  count?: number | undefined;
 }
 
 export type PolicyChange = Partial<PolicySettings>;

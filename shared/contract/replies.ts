@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { BLOCKED_REASONS } from "../model/opening.ts";
 import { ATTEMPT_CAUSES, OUTCOMES, TRIGGER_STATUSES } from "../model/statuses.ts";
-import { OVERLAPS } from "../rules/overlap.ts";
 import { POLICY_SCHEMAS } from "../rules/policy-validation.ts";
 import { METHODS } from "../rules/trigger-input.ts";
 import { Version } from "./preconditions.ts";
+import { fieldSchema, REPLY_ENTRIES } from "./trigger-schemas.ts";
 
 export const Ok = v.strictObject({ ok: v.literal(true) });
 export const Time = v.pipe(v.string(), v.isoTimestamp());
@@ -37,12 +37,12 @@ export const TriggerSchema = v.strictObject({
   tags: v.array(v.string()),
   weights: v.record(v.string(), Count),
   customKey: OptionalText,
-  title: OptionalText,
+  ...REPLY_ENTRIES,
   cron: v.pipe(OptionalText, v.description("The expression, without `cron(` and `)`.")),
   timezone: OptionalText,
   recurringId: OptionalText,
   callerTraceId: v.pipe(OptionalText, v.description("From the `traceparent` that it was scheduled with.")),
-  overlap: v.nullable(v.picklist(OVERLAPS)),
+  overlap: v.nullable(fieldSchema("overlap")),
   pausedUntil: v.pipe(v.nullable(Time), v.description("When a paused recurring trigger resumes by itself.")),
   missedRuns: v.pipe(
     v.nullable(Count),

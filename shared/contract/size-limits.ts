@@ -3,8 +3,6 @@ const MIB = 1024 * KIB;
 
 export const MAX_BODY_BYTES = MIB;
 export const MAX_FORWARDED_HEADER_BYTES = 16 * KIB;
-/** Of a custom key, a title, a scope, an idempotency key and an API key's name. */
-export const MAX_NAME_CHARACTERS = 256;
 
 export const MAX_ITEMS = 1_000;
 /** The whole JSON body of `/bulk` or `/declare`. */

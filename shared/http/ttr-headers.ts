@@ -1,12 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import type { Endpoint } from "../contract/endpoint.ts";
 import { refuseField } from "../rules/refusal.ts";
+import { FIELD_LIST } from "../rules/trigger-fields.ts";
 import type { HeaderList } from "../rules/trigger-input.ts";
 import { refuseUnknown } from "./refusals.ts";
 
 export const API_KEY_HEADER = "ttr-api-key";
 export const FORWARD_PREFIX = "ttr-forward-";
 
+const LIST_HEADERS: string[] = FIELD_LIST.flatMap(([, { header, isList }]) => (isList ? header : []));
 const PERCENT_ENCODED_PREFIX = /^utf-8''/i;
 
 export function isTtrHeader(name: string): boolean {
@@ -43,8 +45,7 @@ export function readTtrHeaders(endpoint: Endpoint, headers: HeaderList): Record<
     }
     const earlier = texts[name];
     // HTTP lets a list, and only a list, be split over several lines.
-    if (earlier !== undefined && name !== "ttr-tags" && name !== "ttr-weights")
-      refuseField(name, "was sent more than once");
+    if (earlier !== undefined && !LIST_HEADERS.includes(name)) refuseField(name, "was sent more than once");
     texts[name] = (earlier === undefined ? "" : `${earlier},`) + textOf(name, value);
   }
   return texts;

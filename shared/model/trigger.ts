@@ -1,4 +1,5 @@
 import type { RetrySettings } from "../rules/retries.ts";
+import type { Settings } from "../rules/trigger-fields.ts";
 import type { HeaderList, Method } from "../rules/trigger-input.ts";
 import type { Weights } from "../rules/weights.ts";
 import { followUpsDueAt, type Owing } from "./follow-ups.ts";
@@ -8,7 +9,7 @@ import type { Blob, Versioned } from "./stored.ts";
 import type { Ticket } from "./ticket.ts";
 
 /** All that an edit replaces, but for the times. */
-export interface Definition {
+export interface Definition extends Settings {
   method: Method;
   url: string;
   headers: HeaderList;
@@ -17,8 +18,6 @@ export interface Definition {
   tags: string[];
   /** How much an attempt counts in the windows of some of those tags. In the others it counts once. */
   weights?: Weights;
-  title?: string;
-  callbackUrl?: string;
   timezone?: string;
 }
 

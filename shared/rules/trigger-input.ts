@@ -1,3 +1,4 @@
+import type { FieldName, FieldValues } from "./trigger-fields.ts";
 import type { Weights } from "./weights.ts";
 
 export const METHODS = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"] as const;
@@ -22,18 +23,15 @@ export interface TimingInput {
   runMissed?: boolean;
 }
 
-export type InputField = "scheduledAt" | "timezone" | "expiresAt" | "triggerId" | "customKey" | "weights";
+export type InputField = FieldName;
 
-/** A `/schedule` call or one item of `/bulk` or `/declare`, checked in all but its times. */
-export interface TriggerInput extends TimingInput {
+/** A `/schedule` call or one item of `/bulk` or `/declare`, checked in all but its times. Defaults are left out. */
+export interface TriggerInput
+  extends TimingInput,
+    Partial<Omit<FieldValues, keyof TimingInput | "url" | "weights">> {
   request: TargetRequest;
   tags: string[];
   weights?: Weights;
-  customKey?: string;
-  triggerId?: string;
-  title?: string;
-  overlap?: "skip";
-  callbackUrl?: string;
   /** Not part of what the call asks for: a repeat may have another. */
   callerTraceId?: string;
   /** The field's name as the caller knows it, such as `ttr-scheduled-at` or `items[3].scheduledAt`. */

@@ -21,12 +21,12 @@ export function checkWeights(given: Weights, tags: string[], fieldName: string):
   return byTag.size > 0 ? [...byTag].sort(([a], [b]) => (a < b ? -1 : 1)) : undefined;
 }
 
-/** From text such as `llm-tokens=4000, images=2`. What it gives has yet to be checked. */
-export function splitWeights(text: string, fieldName: string): Weights {
-  return text
+/** From text such as `llm-tokens=4000, images=2`, as an item has them. */
+export function weightsFromText(text: string, fieldName: string): Record<string, number> {
+  const given = text
     .split(",")
     .filter((entry) => entry.trim() !== "")
-    .map((entry) => {
+    .map((entry): Weights[number] => {
       const [, tag = "", digits] = /^([^=]*)=\s*(\d+)\s*$/.exec(entry) ?? [];
       if (digits === undefined)
         refuseField(
@@ -35,18 +35,14 @@ export function splitWeights(text: string, fieldName: string): Weights {
         );
       return [tag.trim(), Number(digits)];
     });
+  const tags = given.map(([tag]) => tag);
+  return Object.fromEntries(checkWeights(given, tags, fieldName) ?? []);
 }
 
-/** The same, as an item has them. */
-export function weightsFromText(text: string, fieldName: string): Record<string, number> {
-  const given = splitWeights(text, fieldName);
-  return Object.fromEntries(
-    checkWeights(
-      given,
-      given.map(([tag]) => tag),
-      fieldName,
-    ) ?? [],
-  );
+export function weightsAsText(weights: Record<string, number>): string {
+  return Object.entries(weights)
+    .map(([tag, weight]) => `${tag}=${weight}`)
+    .join(", ");
 }
 
 /** A rate of 0 stops a tag for a while, and says nothing of what its windows will hold. */

@@ -12,11 +12,11 @@ import {
   type TriggerRecord,
 } from "../model/trigger.ts";
 import { startOfSecond } from "../rules/durations.ts";
-import { checkOverlap, type Overlap } from "../rules/overlap.ts";
 import { refuseField } from "../rules/refusal.ts";
 import { addStep, MAX_YEARS_AHEAD, type TimeExpression } from "../rules/time-expression.ts";
 import { resolveStoredTiming, resolveTiming } from "../rules/timing.ts";
 import type { HeaderList, Method } from "../rules/trigger-input.ts";
+import { type GivenFields, patchedDefinition } from "../rules/trigger-settings.ts";
 import { checkWeights, type Weights } from "../rules/weights.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { MAX_URL_CHARACTERS, parseTarget } from "../sending/target-url.ts";
@@ -26,7 +26,7 @@ import { givenTimeOf } from "./apply-submission.ts";
 /** Partial edits, as pure functions that throw refusals. */
 
 /** Each field has been checked by itself. One that is left out stays as it is, and null removes one. */
-export interface Patch {
+export interface Patch extends Omit<GivenFields, "weights"> {
   method?: Method;
   url?: string;
   /** In place of `url`: only its scheme, host and port. */
@@ -37,14 +37,7 @@ export interface Patch {
   tags?: string[];
   /** Replaces them all. Those of tags that the trigger loses go in any case. */
   weights?: Weights;
-  title?: string | null;
-  callbackUrl?: string | null;
-  customKey?: string | null;
   scheduledAt?: string;
-  timezone?: string | null;
-  expiresAt?: string | null;
-  runMissed?: boolean;
-  overlap?: Overlap;
   /** Stored secrets follow the URL, so only a key that may read them may send them elsewhere. */
   mayChangeOrigin: boolean;
   /** What the names of its fields start with in the call. */
@@ -106,8 +99,6 @@ function definitionOf(stored: Definition, patch: Patch): Definition {
     ),
     url: urlOf(stored.url, patch),
     headers: headersOf(stored.headers, patch),
-    title: kept(patch.title, stored.title),
-    callbackUrl: kept(patch.callbackUrl, stored.callbackUrl),
   };
 }
 
@@ -115,7 +106,7 @@ function patchedRecurring(trigger: RecurringRecord, patch: Patch, now: number): 
   if (trigger.status === "cancelled")
     throw new ApiError("Gone", "The trigger is cancelled, and can no longer be edited");
   const definition = definitionOf(trigger.definition, patch);
-  const { scheduledAt = `cron(${trigger.cron})`, overlap = trigger.overlap } = patch;
+  const { scheduledAt = `cron(${trigger.cron})` } = patch;
   const namesZone = /tz\s*=/i.test(scheduledAt);
   const timezone = kept(patch.timezone, namesZone ? undefined : definition.timezone);
   const expiresAt = kept(patch.expiresAt, trigger.expiresAt);
@@ -127,7 +118,7 @@ function patchedRecurring(trigger: RecurringRecord, patch: Patch, now: number): 
     ...withCron(trigger, timing.cron, timing.timezone, now),
     definition: { ...definition, timezone: timing.timezone },
     expiresAt,
-    overlap: overlap === "skip" ? overlap : undefined,
+    overlap: kept(patch.overlap, trigger.overlap) === "skip" ? "skip" : undefined,
   };
 }
 
@@ -142,7 +133,6 @@ function patchedDelivery(trigger: DeliveryRecord, patch: Patch, now: number): De
   );
   if (timing.kind === "recurring")
     refuseField("scheduledAt", "must be a time, as the trigger is not recurring");
-  checkOverlap(patch.overlap, scheduledAt, "overlap");
   const expiresAt = patch.expiresAt === undefined ? trigger.expiresAt : timing.expiresAt;
   const redefined = { ...trigger, definition: { ...definition, timezone: timing.timezone }, expiresAt };
   if (timing.at === trigger.scheduledAt && !(runMissed && trigger.status === "skipped"))
@@ -158,7 +148,7 @@ function patchedDelivery(trigger: DeliveryRecord, patch: Patch, now: number): De
       `(${isoTime(expiresAt)}) is before the new time, so nothing could be sent. Give a new one, or null`,
     );
   }
-  return rescheduled(redefined, givenTimeOf(timing, runMissed, now), now);
+  return rescheduled(redefined, givenTimeOf(timing, runMissed ?? undefined, now), now);
 }
 
 /** A running attempt has its request already, so the change is for any that follow. */
@@ -169,7 +159,8 @@ export function patched(trigger: TriggerRecord, patch: Patch, now: number): Trig
     trigger.kind === "recurring"
       ? patchedRecurring(trigger, patch, now)
       : patchedDelivery(trigger, patch, now);
-  return { ...changed, customKey: kept(patch.customKey, trigger.customKey), declaredAs: undefined };
+  const keyed = { ...changed, customKey: kept(patch.customKey, trigger.customKey), declaredAs: undefined };
+  return { ...keyed, definition: patchedDefinition(keyed.definition, patch, keyed, now) };
 }
 
 /** Moves its next attempt, from now if that is already due, and its expiry with it. Never further back than now. */

@@ -2,6 +2,8 @@ import { type GivenTime, rescheduled, scheduled } from "../model/edits.ts";
 import { withCron } from "../model/recurrence.ts";
 import type { Definition, DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import { isMissed } from "../rules/missed-times.ts";
+import type { Settings } from "../rules/trigger-fields.ts";
+import { editedSettings } from "../rules/trigger-settings.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Random } from "../runtime/random.ts";
 import type { Submission } from "./submissions.ts";
@@ -9,9 +11,9 @@ import type { Submission } from "./submissions.ts";
 /** Creating and editing, as pure functions. */
 
 /** The body is filled in as the trigger is saved. */
-function definitionOf({ input, timing }: Submission): Definition {
+function definitionOf({ input, timing, settings }: Submission, stored: Settings = {}): Definition {
   const { method, url, headers } = input.request;
-  const { tags, weights, title, callbackUrl } = input;
+  const { tags, weights } = input;
   const bodySize = input.request.body.length;
   return {
     method,
@@ -21,8 +23,7 @@ function definitionOf({ input, timing }: Submission): Definition {
     bodySize,
     tags,
     weights,
-    title,
-    callbackUrl,
+    ...editedSettings(stored, settings),
     timezone: timing.timezone,
   };
 }
@@ -63,7 +64,7 @@ export function created(
       status: "active",
       cron: timing.cron,
       expiresAt: input.expiresAt,
-      overlap: input.overlap,
+      overlap: input.overlap && "skip",
       pending,
     };
   }
@@ -81,14 +82,14 @@ export function created(
 
 export function edited(trigger: TriggerRecord, submission: Submission, now: number): TriggerRecord {
   const { input, timing, token, declaredAs } = submission;
-  const definition = definitionOf(submission);
+  const definition = definitionOf(submission, trigger.definition);
   const common = { definition, definedBy: token, declaredAs, callerTraceId: input.callerTraceId };
   if (trigger.kind === "recurring" && timing.kind === "recurring") {
     return {
       ...withCron(trigger, timing.cron, timing.timezone, now),
       ...common,
       expiresAt: input.expiresAt,
-      overlap: input.overlap,
+      overlap: input.overlap && "skip",
     };
   }
   if (trigger.kind === "recurring" || timing.kind === "recurring")

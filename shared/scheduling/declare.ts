@@ -1,7 +1,6 @@
 import type { DeclareReply } from "../contract/replies.ts";
 import type { Caller } from "../projects/projects.ts";
 import { quotaExceeded, quotaRemaining } from "../projects/quota.ts";
-import { resolveStoredTiming } from "../rules/timing.ts";
 import type { TriggerInput } from "../rules/trigger-input.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { digest } from "../runtime/ids.ts";
@@ -30,18 +29,13 @@ import {
   needsNewTrigger,
   type Submission,
   submissionsOf,
-  type TimedInput,
+  withTimingOrRefusal,
 } from "./submissions.ts";
 
 export interface Declare {
   scope: string;
   inputs: TriggerInput[];
   dryRun: boolean;
-}
-
-/** A passed expiry, or a cron in a form that is no longer taken, must not stop every later deploy. */
-function withTimingOrRefusal(input: TriggerInput, now: number): TimedInput {
-  return { input, ...resolveStoredTiming(input, now, input.nameOf) };
 }
 
 function newTriggerCount({ plans }: Declaration): number {
@@ -174,6 +168,7 @@ export function declareScope(
     projectId: caller.projectId,
     idempotencyKey: dryRun ? undefined : idempotencyKey,
     fingerprint: () => digest("declare", scope, ...fingerprints),
+    // A passed expiry, or a cron in a form that is no longer taken, must not stop every later deploy.
     check: (now) => inputs.map((input) => withTimingOrRefusal(input, now)),
     work: async (call, timed) => {
       const submissionsFor = (seeded: Call): Submission[] =>

@@ -3,8 +3,10 @@ import { blankFor } from "../model/erasure.ts";
 import { isEditable, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
 import { refuseField } from "../rules/refusal.ts";
 import { parseTimeExpression } from "../rules/time-expression.ts";
-import { resolveTiming, type Timing } from "../rules/timing.ts";
+import { resolveStoredTiming, type Timing } from "../rules/timing.ts";
+import type { Settings } from "../rules/trigger-fields.ts";
 import type { HeaderList, TriggerInput } from "../rules/trigger-input.ts";
+import { settingsOfInput } from "../rules/trigger-settings.ts";
 import { compareText } from "../runtime/collections.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import { ApiError } from "../runtime/errors.ts";
@@ -21,6 +23,7 @@ const BODIES_AT_ONCE = 16;
 export interface TimedInput {
   input: TriggerInput;
   timing: Timing;
+  settings: Settings;
   /** Why it cannot be stored now. Only `/declare` gets this far, where an unchanged item need not be stored. */
   refusal?: unknown;
 }
@@ -49,8 +52,17 @@ export interface Found {
   isSent?: boolean;
 }
 
+export function withTimingOrRefusal(input: TriggerInput, now: number): TimedInput {
+  const { timing, refusal } = resolveStoredTiming(input, now, input.nameOf);
+  return { input, timing, refusal, settings: settingsOfInput(input, timing, now) };
+}
+
 export function withTimings(inputs: TriggerInput[], now: number): TimedInput[] {
-  return inputs.map((input) => ({ input, timing: resolveTiming(input, now, input.nameOf) }));
+  return inputs.map((input) => {
+    const timed = withTimingOrRefusal(input, now);
+    if (timed.refusal) throw timed.refusal;
+    return timed;
+  });
 }
 
 export function submissionsOf(call: Call, inputs: TimedInput[]): Submission[] {

@@ -12,6 +12,7 @@ import {
   shownStatusOf,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { shownSettings } from "../rules/trigger-settings.ts";
 import { maskUrl } from "../sending/target-url.ts";
 
 export function isoTime(time: number): string {
@@ -62,7 +63,7 @@ export function triggerView(trigger: TriggerRecord): Trigger {
     tags: definition.tags,
     weights: Object.fromEntries(definition.weights ?? []),
     customKey: trigger.customKey ?? null,
-    title: definition.title ?? null,
+    ...shownSettings(definition, trigger),
     cron: trigger.kind === "recurring" ? trigger.cron : null,
     timezone: definition.timezone ?? null,
     recurringId: delivery?.run?.recurringId ?? null,

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
+import { FIELD_LIST } from "../../shared/rules/trigger-fields.ts";
 import { FUNCTIONS } from "../../shared/topology.ts";
 import { cleanUpDevServers, eventually, startDevServer, temporaryFolder } from "../local/dev-server.ts";
 import { startTarget } from "../local/target.ts";
@@ -17,6 +18,10 @@ export const attempts: number = trigger.attempts;
 await duecall.schedule("", { scheduledAt: new Date(), headers: new Headers(), body: new Uint8Array() });
 // @ts-expect-error This passes only if the replies' types resolve, and are not any.
 trigger.status === "done";
+// @ts-expect-error
+await duecall.schedule("", { scheduledAt: "now", overlap: "never" });
+// @ts-expect-error
+duecall.triggers.list({ kind: "weekly", since: new Date() });
 // @ts-expect-error
 new DuecallError("Gone", "").tag === "Lost";
 `;
@@ -95,6 +100,12 @@ describe.each(["tarball", "git"])("installed from the %s", (source) => {
   test("the client's types resolve with Node's types alone, and with a browser's alone", async () => {
     expect(await compile(folder, "on-node.ts", USES_CLIENT_TYPES)).toBe("");
     expect(await compile(folder, "in-browser.ts", USES_CLIENT_TYPES, ["--lib", "es2023,dom"])).toBe("");
+  });
+
+  test("an editor can show the description of each of a trigger's fields", () => {
+    const declarations = readFileSync(installed("dist/types/shared/rules/trigger-fields.d.ts"), "utf8");
+    for (const [name, { description }] of FIELD_LIST)
+      expect(declarations).toContain(`/** ${description} */\n    ${name}:`);
   });
 
   test("a CDK app with the construct compiles and synthesizes, with every function's code readable to Lambda", async () => {

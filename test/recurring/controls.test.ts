@@ -152,5 +152,5 @@ describe("ttr-overlap: skip", () => {
 test("overlap beside a cron that lacks its brackets says how to write it", async () => {
   const items = [{ url: world.target.url("/"), scheduledAt: "0 2 * * *", overlap: "skip" }];
   const reply = await world.api("POST", "/bulk", { json: { items } });
-  await expectRefusal(reply, 400, "not written as cron(...)");
+  await expectRefusal(reply, 400, "written cron(0 9 * * *)");
 });

@@ -1,5 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { resolveStoredTiming } from "../../../shared/rules/timing.ts";
+import { resolveStoredTiming, type Timing } from "../../../shared/rules/timing.ts";
+import { SHOWN_SETTING_LIST } from "../../../shared/rules/trigger-fields.ts";
+import {
+  checkedFields,
+  editedSettings,
+  type GivenFields,
+  settingsOf,
+  shownSettings,
+} from "../../../shared/rules/trigger-settings.ts";
 import { mapConcurrently } from "../../../shared/runtime/concurrency.ts";
 import { maskUrl } from "../../../shared/sending/target-url.ts";
 import type { DeclaredItem, Duecall, StoredRequest, Trigger } from "../../client/index.ts";
@@ -18,6 +26,19 @@ const fromTo = (before: unknown, after: unknown): string =>
 const isoOrNull = (time: number | undefined): string | null =>
   time === undefined ? null : new Date(time).toISOString();
 
+function settingPairs(trigger: Trigger, item: DeclaredItem, timing: Timing): [string, [unknown, unknown]][] {
+  const bearer = { ...timing, customKey: item.customKey };
+  const stored = settingsOf(
+    trigger,
+    { ...trigger, customKey: item.customKey, timezone: undefined },
+    Date.now(),
+    String,
+  );
+  const given = settingsOf(checkedFields(item as GivenFields, String, String), bearer, Date.now(), String);
+  const after = shownSettings(editedSettings(stored, given), bearer);
+  return SHOWN_SETTING_LIST.map(([name]) => [name, [trigger[name], after[name]]]);
+}
+
 function shownChanges(trigger: Trigger, item: DeclaredItem, method: string): FieldChange[] {
   const { timing } = resolveStoredTiming(timingInputOf(item), Date.now(), String);
   const isCron = timing.kind === "recurring";
@@ -32,7 +53,7 @@ function shownChanges(trigger: Trigger, item: DeclaredItem, method: string): Fie
     overlap: [trigger.overlap ?? "allow", item.overlap ?? "allow"],
     tags: [trigger.tags, item.tags ?? []],
     weights: [trigger.weights, { ...item.weights }],
-    title: [trigger.title, item.title || null],
+    ...Object.fromEntries(settingPairs(trigger, item, timing)),
   };
   return Object.entries(pairs)
     .filter(([, [before, after]]) => !isDeepStrictEqual(before, after))

@@ -1,5 +1,4 @@
 import { type Command, Option } from "commander";
-import { weightsFromText } from "../../../shared/rules/weights.ts";
 import type { TriggerChange, TriggerUpdate } from "../../client/index.ts";
 import { connect, examples } from "../connection.ts";
 import { badInput } from "../failure.ts";
@@ -7,6 +6,7 @@ import { collect, collectList, once } from "../option-values.ts";
 import { print, printJson } from "../output/terminal.ts";
 import { toSecond } from "../output/views.ts";
 import { type ChangeFlags, changeCommand, changeMany, checkedFilter } from "./change-command.ts";
+import { fieldChangesOf, meansNone, withFieldOptions } from "./field-options.ts";
 import { type BodyFlags, bodyOf, parseHeader } from "./request-options.ts";
 
 interface EditFlags extends ChangeFlags, BodyFlags {
@@ -17,17 +17,9 @@ interface EditFlags extends ChangeFlags, BodyFlags {
   setOrigin?: string;
   shift?: string;
   at?: string;
-  timezone?: string;
   method?: string;
-  title?: string;
-  weights?: string[];
-  expiresAt?: string;
-  callbackUrl?: string;
-  overlap?: TriggerChange["overlap"];
 }
 
-const orNone = (text: string | undefined): string | null | undefined =>
-  text?.trim().toLowerCase() === "none" ? null : text;
 const hasAny = (fields: object): boolean => Object.values(fields).some((value) => value !== undefined);
 
 function requestChangeOf({
@@ -39,25 +31,13 @@ function requestChangeOf({
   const headers = [...removeHeader.map((name) => [name.trim(), null]), ...header.map(parseHeader)];
   return {
     url: setUrl,
-    tags: orNone(setTags?.join()) === null ? [] : setTags,
+    tags: meansNone(setTags?.join()) ? [] : setTags,
     headers: headers.length > 0 ? Object.fromEntries(headers) : undefined,
   };
 }
 
 async function ownChangeOf(flags: EditFlags): Promise<TriggerChange> {
-  const { at: scheduledAt, method, overlap } = flags;
-  const weights = orNone(flags.weights?.join());
-  return {
-    scheduledAt,
-    method,
-    overlap,
-    body: await bodyOf(flags),
-    timezone: orNone(flags.timezone),
-    title: orNone(flags.title),
-    weights: typeof weights === "string" ? weightsFromText(weights, "--weights") : weights,
-    expiresAt: orNone(flags.expiresAt),
-    callbackUrl: orNone(flags.callbackUrl),
-  };
+  return { scheduledAt: flags.at, method: flags.method, body: await bodyOf(flags), ...fieldChangesOf(flags) };
 }
 
 async function edit(id: string | undefined, flags: EditFlags): Promise<void> {
@@ -86,7 +66,11 @@ async function edit(id: string | undefined, flags: EditFlags): Promise<void> {
 }
 
 export function addEditCommand(program: Command): void {
-  changeCommand(program, "edit", "Change some fields of one trigger, or of all that match filters")
+  const command = changeCommand(
+    program,
+    "edit",
+    "Change some fields of one trigger, or of all that match filters",
+  )
     .option("--set-url <url>", "the target; another origin needs an admin key", once)
     .option("--set-tags <tags>", "replaces the tags; comma-separated, or none", collectList)
     .option("-H, --header <header>", '"Name: value"; may be repeated, and other headers stay', collect)
@@ -96,17 +80,12 @@ export function addEditCommand(program: Command): void {
     .option("--shift <duration>", "moves pending triggers, such as by 1h or -2d", once)
     .optionsGroup("With an id (none removes a value):")
     .option("--at <time>", "a time, or a cron for a recurring trigger", once)
-    .option("--timezone <zone>", "IANA zone of a cron, or of a time with no offset")
     .option("-X, --method <method>")
     .option("-d, --data <text>", "the body", once)
     .addOption(
       new Option("--data-file <path>", "the body's bytes, from a file or - for stdin").conflicts("data"),
-    )
-    .option("--title <title>")
-    .option("--weights <weights>", "replaces them, such as llm-tokens=4000", collectList)
-    .option("--expires-at <time>", 'here "now" is the scheduled time')
-    .option("--callback-url <url>")
-    .option("--overlap <rule>", "for a cron: allow or skip")
+    );
+  withFieldOptions(command)
     .addHelpText(
       "after",
       examples(

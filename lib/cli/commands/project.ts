@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { MAX_NAME_CHARACTERS } from "../../../shared/contract/size-limits.ts";
 import type { ProjectSummary } from "../../../shared/projects/list-projects.ts";
+import { MAX_NAME_CHARACTERS } from "../../../shared/rules/text-schemas.ts";
 import type { Services } from "../../../shared/runtime/services.ts";
 import { type AwsFlags, DEFAULT_STACK_NAME, withAwsOptions } from "../aws/options.ts";
 import { examples } from "../connection.ts";

@@ -1,27 +1,19 @@
 import { type Command, Option } from "commander";
-import { weightsFromText } from "../../../shared/rules/weights.ts";
-import type { ScheduleOptions } from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
 import { Failure } from "../failure.ts";
 import { collect, collectList, once, parseCount } from "../option-values.ts";
 import { print, printJson, warn } from "../output/terminal.ts";
 import { toSecond } from "../output/views.ts";
+import { fieldsOf, withFieldOptions } from "./field-options.ts";
 import { type BodyFlags, bodyOf, parseHeader } from "./request-options.ts";
 
 interface ScheduleFlags extends ApiFlags, BodyFlags {
   at: string;
   method?: string;
   header?: string[];
-  overlap?: ScheduleOptions["overlap"];
   tag?: string[];
-  weights?: string[];
   key?: string;
   id?: string;
-  title?: string;
-  timezone?: string;
-  runMissed?: boolean;
-  expiresAt?: string;
-  callbackUrl?: string;
   idempotencyKey?: string;
 }
 
@@ -33,15 +25,9 @@ async function schedule(target: string, flags: ScheduleFlags): Promise<void> {
     headers: flags.header?.map(parseHeader),
     body,
     tags: flags.tag,
-    weights: flags.weights && weightsFromText(flags.weights.join(), "--weights"),
     customKey: flags.key,
     triggerId: flags.id,
-    title: flags.title,
-    timezone: flags.timezone,
-    runMissed: flags.runMissed,
-    expiresAt: flags.expiresAt,
-    overlap: flags.overlap,
-    callbackUrl: flags.callbackUrl,
+    ...fieldsOf(flags),
     idempotencyKey: flags.idempotencyKey,
   });
   const time = toSecond(reply.scheduledAt);
@@ -62,13 +48,12 @@ async function schedule(target: string, flags: ScheduleFlags): Promise<void> {
 }
 
 export function addScheduleCommand(program: Command): void {
-  apiCommand(program, "schedule <target-url>", "Schedule a request, once or on a cron")
+  const command = apiCommand(program, "schedule <target-url>", "Schedule a request, once or on a cron")
     .requiredOption(
       "--at <time>",
       'when: "now", "now | add 2h", "2030-01-01 09:00" or "cron(0 9 * * 1-5)"',
       once,
     )
-    .option("--timezone <zone>", "IANA zone of a cron, or of a time with no offset (default: UTC)")
     .option("-X, --method <method>", "(default: GET, or POST with a body)")
     .option("-H, --header <header>", '"Name: value"; may be repeated, and no other header is sent', collect)
     .option("-d, --data <text>", "the body", once)
@@ -76,22 +61,9 @@ export function addScheduleCommand(program: Command): void {
       new Option("--data-file <path>", "the body's bytes, from a file or - for stdin").conflicts("data"),
     )
     .option("-t, --tag <tags>", "comma-separated, or repeated", collectList)
-    .option(
-      "--weights <weights>",
-      "how much it counts in its tags' windows, such as llm-tokens=4000",
-      collectList,
-    )
     .option("-k, --key <custom-key>", "your own name for the trigger; sending it again edits")
-    .addOption(new Option("--id <trigger-id>", "replace this trigger").conflicts("key"))
-    .option("--title <title>", "a label for people")
-    .option("--run-missed", "send at once however long ago the time was (default: up to 60 s)")
-    .option("--no-run-missed", "skip it if the time is past at all")
-    .option("--expires-at <time>", 'start no attempt after this; here "now" is the scheduled time')
-    .option(
-      "--overlap <rule>",
-      "for a cron: skip skips a run while an earlier one is unfinished (default: allow)",
-    )
-    .option("--callback-url <url>", "is told when the trigger completes or expires")
+    .addOption(new Option("--id <trigger-id>", "replace this trigger").conflicts("key"));
+  withFieldOptions(command)
     .option("--idempotency-key <key>", "makes repeating this command safe for 24 hours")
     .addHelpText(
       "after",

@@ -5,9 +5,10 @@ import { ItemSchema } from "../../../shared/contract/requests.ts";
 import { parseFields } from "../../../shared/http/parse-fields.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
 import { parseTags } from "../../../shared/rules/tags.ts";
-import { resolveStoredTiming, resolveTiming } from "../../../shared/rules/timing.ts";
+import { resolveStoredTiming } from "../../../shared/rules/timing.ts";
+import { byField, FIELD_LIST } from "../../../shared/rules/trigger-fields.ts";
 import type { TimingInput } from "../../../shared/rules/trigger-input.ts";
-import { weightsFromText } from "../../../shared/rules/weights.ts";
+import { settingsOfInput } from "../../../shared/rules/trigger-settings.ts";
 import { ApiError } from "../../../shared/runtime/errors.ts";
 import type { TriggerItem } from "../../client/index.ts";
 
@@ -23,14 +24,14 @@ function exactNumbers(_name: string, value: unknown): unknown {
   return value;
 }
 
-/** A file may also give tags and weights as one text each, and a JSON body as itself. */
+/** A file may also give any field as the text of its header, and a JSON body as itself. */
 function inApiForm(fields: Record<string, unknown>): Record<string, unknown> {
-  const { tags, weights, body, headers } = fields;
-  const item = {
-    ...fields,
-    tags: typeof tags === "string" ? tags.split(",") : tags,
-    weights: typeof weights === "string" ? weightsFromText(weights, "weights") : weights,
-  };
+  const { body, headers } = fields;
+  const read: object = byField(FIELD_LIST, (field, name) => {
+    const value = fields[name];
+    return typeof value === "string" ? field.fromText(value, name) : undefined;
+  });
+  const item = { ...fields, ...read };
   if (typeof body !== "object" || body === null) return item;
   const given = headers ?? {};
   const needsType = isJsonObject(given) && !Object.keys(given).some((name) => /^content-type$/i.test(name));
@@ -47,7 +48,9 @@ export function checkedItem(fields: unknown, { mayBeStored = false } = {}): Trig
   const item = parseFields(ItemSchema, inApiForm(fields), "field");
   try {
     for (const input of inputsOfItems([item], NO_API_KEY, ANY_TARGET)) {
-      (mayBeStored ? resolveStoredTiming : resolveTiming)(input, Date.now(), (field) => field);
+      const { timing, refusal } = resolveStoredTiming(input, Date.now(), String);
+      if (refusal && !mayBeStored) throw refusal;
+      settingsOfInput(input, timing, Date.now());
     }
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;

@@ -8,9 +8,6 @@ export type Column = { field: string } | { header: string } | { ignored: true } 
 
 export const REQUIRED_COLUMNS = ["url", "scheduledAt"];
 const FIELDS = Object.keys(ItemSchema.entries);
-const BOOLEANS = new Map(
-  Object.entries({ true: true, yes: true, 1: true, false: false, no: false, 0: false }),
-);
 
 const lettersOf = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
@@ -68,7 +65,6 @@ export function fieldsOf(cells: string[], columns: Column[]): Record<string, unk
     if ("ignored" in column) continue;
     if ("header" in column) headers.push([column.header, text]);
     else if (column.field === "headers") headers.push(...Object.entries(parseHeaders(text)));
-    else if (column.field === "runMissed") fields.runMissed = BOOLEANS.get(text.toLowerCase()) ?? text;
     else fields[column.field] = isBody ? cell : text;
   }
   if (new Set(headers.map(([name]) => name.toLowerCase())).size < headers.length) {

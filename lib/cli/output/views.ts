@@ -1,4 +1,6 @@
 import type { Execution, PolicySettings, Trigger } from "../../../shared/contract/replies.ts";
+import { settingsAsText } from "../../../shared/rules/trigger-settings.ts";
+import { weightsAsText } from "../../../shared/rules/weights.ts";
 import { type Cell, type Columns, printFields, printTable } from "./table.ts";
 import { type Color, colored, counted, print } from "./terminal.ts";
 
@@ -94,7 +96,7 @@ export function describePolicy(policy: PolicySettings): string {
 export function printTrigger(trigger: Trigger, attempts: Execution[]): void {
   printFields({
     Trigger: `${trigger.id} (${trigger.kind})`,
-    Title: trigger.title,
+    ...Object.fromEntries(settingsAsText(trigger)),
     "Custom key": trigger.customKey,
     Status: statusOf(trigger),
     "Waits for": trigger.blockedReason && `${trigger.blockedBy ?? "the project"} (${trigger.blockedReason})`,
@@ -102,9 +104,7 @@ export function printTrigger(trigger: Trigger, attempts: Execution[]): void {
     Headers: trigger.headerNames.join(", "),
     Body: trigger.bodySize === 0 ? null : counted(trigger.bodySize, "byte"),
     Tags: trigger.tags.join(", "),
-    Weights: Object.entries(trigger.weights)
-      .map(([tag, weight]) => `${tag}=${weight}`)
-      .join(", "),
+    Weights: weightsAsText(trigger.weights),
     Cron: trigger.cron,
     Overlap: trigger.overlap,
     "Paused until": toSecond(trigger.pausedUntil),

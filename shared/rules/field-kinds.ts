@@ -1,0 +1,154 @@
+import * as v from "valibot";
+import { quote, refuseField } from "./refusal.ts";
+import { oneOf, Text } from "./text-schemas.ts";
+
+/** One kind of value that a trigger's field can have: in JSON, in text and in the store. */
+export interface FieldKind<Value, Stored = Value> {
+  /** The value in JSON. */
+  schema: v.GenericSchema<unknown, Value>;
+  /** What a header may hold. */
+  headerSchema: v.GenericSchema<string, string>;
+  /** Stands for the value in `--help`. A flag has none. */
+  placeholder?: string;
+  choices?: readonly string[];
+  /** Its text has commas, so its header and its option may be repeated. */
+  isList?: true;
+  /** From a header, an option, a cell or a form. Refuses by `name`. */
+  fromText(text: string, name: string): Value;
+  toText(value: Value): string;
+  /** Refuses what the schema cannot, and returns the value's clean spelling. */
+  check?(value: Value, name: string, checkUrl: (url: string, name: string) => string): Value;
+  /** These two are for a value that is not stored as it is given. */
+  toStored?(value: Value, resolveTime: (text: string) => number): Stored;
+  fromStored?(stored: Stored): Value;
+}
+
+function checked<Value>(schema: v.GenericSchema<unknown, Value>, value: unknown, name: string): Value {
+  const result = v.safeParse(schema, value);
+  if (!result.success) refuseField(name, result.issues[0].message);
+  return result.output;
+}
+
+export function text<Value extends string>(
+  schema: v.GenericSchema<string, Value>,
+  placeholder: string,
+): FieldKind<Value> {
+  return {
+    schema,
+    headerSchema: schema,
+    placeholder,
+    fromText: (given, name) => checked(schema, given, name),
+    toText: String,
+  };
+}
+
+export function choice<const Words extends readonly string[]>(choices: Words): FieldKind<Words[number]> {
+  return { ...text(oneOf(choices), choices.join("|")), choices };
+}
+
+export const TARGET_URL: FieldKind<string> = {
+  ...text(Text, "url"),
+  check: (url, name, checkUrl) => checkUrl(url, name),
+};
+
+/** Its `now` is the moment of the call, and its zone the trigger's. */
+export const TIME: FieldKind<string, number> = {
+  ...text(Text, "time"),
+  toStored: (time, resolveTime) => resolveTime(time),
+  fromStored: (at) => new Date(at).toISOString(),
+};
+
+export const FLAG: FieldKind<boolean> = {
+  schema: v.boolean(),
+  headerSchema: oneOf(["true", "false"]),
+  fromText(given, name) {
+    if (!/^(true|yes|1|false|no|0)$/i.test(given.trim())) refuseField(name, "must be true or false");
+    return /^(true|yes|1)$/i.test(given.trim());
+  },
+  toText: String,
+};
+
+function wholeNumber(min: number, max: number, message: string): v.GenericSchema<number> {
+  return v.pipe(v.number(message), v.integer(message), v.minValue(min, message), v.maxValue(max, message));
+}
+
+export function count(min: number, max: number): FieldKind<number> {
+  const schema = wholeNumber(min, max, `must be a whole number from ${min} to ${max}`);
+  return {
+    schema,
+    headerSchema: v.string(),
+    placeholder: "count",
+    fromText: (given, name) => checked(schema, /^\d+$/.test(given.trim()) ? Number(given) : given, name),
+    toText: String,
+  };
+}
+
+const UNIT_SECONDS = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1 };
+const AMOUNT =
+  /(\d+(?:\.\d+)?) ?(?:(w)(?:eeks?)?|(d)(?:ays?)?|(h)(?:(?:ou)?rs?)?|(m)(?:in(?:ute)?s?)?|(s)(?:ec(?:ond)?s?)?) ?/gy;
+
+/** From `90`, `90s`, `1.5h`, `1h30m` or `2 days`. */
+function secondsIn(given: string, name: string): number {
+  const length = given
+    .trim()
+    .toLowerCase()
+    .replace(/\s+/g, " ")
+    .replace(/^[\d.]+$/, "$&s");
+  const amounts = [...length.matchAll(AMOUNT)];
+  if (amounts.length === 0 || amounts.map(([whole]) => whole).join("") !== length) {
+    refuseField(
+      name,
+      `must be seconds, or a length of time such as 90s, 5m, 2h or 1d; got ${quote(given.trim())}`,
+    );
+  }
+  const total = amounts.reduce(
+    (sum, [, amount, ...unit]) =>
+      sum + Number(amount) * UNIT_SECONDS[unit.join("") as keyof typeof UNIT_SECONDS],
+    0,
+  );
+  // In binary, 1.1h is a hair over 3,960 seconds.
+  return Math.round(total * 1000) / 1000;
+}
+
+/** In the largest unit, up to days, that needs no fraction. */
+function secondsAsText(length: number): string {
+  const unit =
+    (["d", "h", "m"] as const).find((each) => length > 0 && length % UNIT_SECONDS[each] === 0) ?? "s";
+  return `${length / UNIT_SECONDS[unit]}${unit}`;
+}
+
+export function seconds(min: number, max: number): FieldKind<number> {
+  const schema = wholeNumber(min, max, `must be whole seconds from ${min} to ${max} (${secondsAsText(max)})`);
+  return {
+    schema,
+    headerSchema: v.string(),
+    placeholder: "duration",
+    fromText: (given, name) => checked(schema, secondsIn(given, name), name),
+    toText: secondsAsText,
+  };
+}
+
+export function secondsList(maxLength: number, max: number): FieldKind<number[]> {
+  const bounds = `must be seconds from 0 to ${max} (${secondsAsText(max)})`;
+  const length = `must hold 1 to ${maxLength} lengths of time`;
+  const schema = v.pipe(
+    v.array(v.pipe(v.number(bounds), v.minValue(0, bounds), v.maxValue(max, bounds))),
+    v.minLength(1, length),
+    v.maxLength(maxLength, length),
+  );
+  return {
+    schema,
+    headerSchema: v.string(),
+    placeholder: "durations",
+    isList: true,
+    fromText(given, name) {
+      const parts = given.split(",").filter((part) => part.trim() !== "");
+      return checked(
+        schema,
+        parts.map((part) => secondsIn(part, name)),
+        name,
+      );
+    },
+    toText: (lengths) => lengths.map(secondsAsText).join(", "),
+  };
+}

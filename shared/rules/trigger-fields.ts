@@ -1,0 +1,190 @@
+import * as v from "valibot";
+import { choice, type FieldKind, FLAG, TARGET_URL, TIME, text } from "./field-kinds.ts";
+import { parseTags } from "./tags.ts";
+import { Label, mapOf, Name, Text } from "./text-schemas.ts";
+import { MAX_WEIGHT, weightsAsText, weightsFromText } from "./weights.ts";
+
+/**
+ * A **setting** is stored in the trigger's definition, handed to its instances and shown in replies, with no code of
+ * its own. `PATCH` sets it, and null removes it. These say what an edit by `/schedule`, `/bulk` or `/declare` does:
+ * - `replaces`: the call's value holds, and a call without one removes it;
+ * - `keeps`: the call's value holds, and a call without one keeps the stored one;
+ * - `leaves`: the stored value holds, if there is one.
+ */
+export type SettingEdit = "replaces" | "keeps" | "leaves";
+
+interface FieldDetails<Value, Edit, IsSecret> {
+  /** Without its `ttr-`, also the CLI's option. */
+  header: `ttr-${string}`;
+  /** What the dashboard and the CLI call it. */
+  label: string;
+  description: string;
+  /** As text. A setting needs one, unless it is a flag or a choice: the tests try it on every interface. */
+  example?: string;
+  /** Means the same as leaving the field out, so it is not stored. */
+  default?: Value;
+  /** `own` is no setting: its own code stores it, or it only says how to treat the call. */
+  edit: Edit;
+  /** It is refused, and shown as null, on a trigger that lacks this. */
+  needs?: "customKey" | "recurring";
+  /** Only an admin key reads it, with the stored request. */
+  isSecret?: IsSecret;
+}
+
+export interface TriggerField<
+  Value = unknown,
+  Stored = unknown,
+  Edit = SettingEdit | "own",
+  IsSecret = boolean,
+> extends FieldKind<Value, Stored>,
+    FieldDetails<Value, Edit, IsSecret> {}
+
+function field<Value, Stored, Edit extends SettingEdit | "own", IsSecret extends boolean = false>(
+  kind: FieldKind<Value, Stored>,
+  details: FieldDetails<NoInfer<Value>, Edit, IsSecret>,
+): TriggerField<Value, Stored, Edit, IsSecret> {
+  return { ...kind, ...details };
+}
+
+const TAGS: FieldKind<string[]> = {
+  schema: v.array(v.string()),
+  headerSchema: v.string(),
+  placeholder: "tags",
+  isList: true,
+  fromText: (tags) => tags.split(","),
+  toText: (tags) => tags.join(", "),
+  check: parseTags,
+};
+
+const WEIGHTS: FieldKind<Record<string, number>> = {
+  schema: mapOf(v.pipe(v.number(), v.metadata({ type: "integer", minimum: 1, maximum: MAX_WEIGHT }))),
+  headerSchema: v.string(),
+  placeholder: "weights",
+  isList: true,
+  fromText: weightsFromText,
+  toText: weightsAsText,
+};
+
+/**
+ * All that a call can say of a trigger, besides its request's method, headers and body. The API's headers, items and
+ * replies, the client's types, the CLI's options, the columns of `import` and the dashboard's forms come from here.
+ */
+export const TRIGGER_FIELDS = {
+  url: field(TARGET_URL, {
+    header: "ttr-url",
+    label: "URL",
+    description: "An absolute http or https URL. Credentials in it become Basic authentication.",
+    edit: "own",
+  }),
+  scheduledAt: field(TIME, {
+    header: "ttr-scheduled-at",
+    label: "Scheduled",
+    description: "`now`, an ISO 8601 time, either with `| add 5m`, or `cron(...)`.",
+    edit: "own",
+  }),
+  tags: field(TAGS, {
+    header: "ttr-tags",
+    label: "Tags",
+    description: "They select the policies that apply.",
+    example: "emails, customer:812",
+    edit: "own",
+  }),
+  weights: field(WEIGHTS, {
+    header: "ttr-weights",
+    label: "Weights",
+    description: "How much each attempt counts in the throughput windows of some of its tags.",
+    example: "llm-tokens=4000",
+    edit: "own",
+  }),
+  customKey: field(text(Name, "custom-key"), {
+    header: "ttr-custom-key",
+    label: "Custom key",
+    description: "Your own name for the trigger, unique in the project. Sending it again edits.",
+    edit: "own",
+  }),
+  triggerId: field(text(Text, "trigger-id"), {
+    header: "ttr-trigger-id",
+    label: "Trigger id",
+    description: "The trigger to replace. Not together with a custom key.",
+    edit: "own",
+  }),
+  title: field(text(Label, "title"), {
+    header: "ttr-title",
+    label: "Title",
+    description: "A label for people.",
+    example: "Weekly report",
+    edit: "replaces",
+  }),
+  timezone: field(text(Text, "zone"), {
+    header: "ttr-timezone",
+    label: "Time zone",
+    description: "The IANA zone of a cron, or of a time with no offset. The default is UTC.",
+    edit: "own",
+  }),
+  runMissed: field(FLAG, {
+    header: "ttr-run-missed",
+    label: "Run missed",
+    description:
+      "Whether a time that has passed is sent at once, or skipped. By default it is sent if at most 60 s past.",
+    edit: "own",
+  }),
+  expiresAt: field(TIME, {
+    header: "ttr-expires-at",
+    label: "Expires",
+    description: "No attempt starts after this time. Here `now` is the scheduled time.",
+    example: "now | add 1h",
+    edit: "own",
+  }),
+  overlap: field(choice(["allow", "skip"]), {
+    header: "ttr-overlap",
+    label: "Overlap",
+    description: "For a cron: `skip` skips a run while an earlier one is unfinished.",
+    default: "allow",
+    edit: "own",
+    needs: "recurring",
+  }),
+  callbackUrl: field(TARGET_URL, {
+    header: "ttr-callback-url",
+    label: "Callback URL",
+    description: "Receives the trigger and its last execution when it completes or expires.",
+    edit: "replaces",
+    isSecret: true,
+  }),
+};
+
+type Fields = typeof TRIGGER_FIELDS;
+export type FieldName = keyof Fields;
+export type SettingName = {
+  [Name in FieldName]: Fields[Name]["edit"] extends "own" ? never : Name;
+}[FieldName];
+type SecretName = { [Name in FieldName]: true extends Fields[Name]["isSecret"] ? Name : never }[FieldName];
+export type ShownSettingName = Exclude<SettingName, SecretName>;
+
+/** Each field as JSON has it. */
+export type FieldValues = { [Name in keyof Fields]: ReturnType<Fields[Name]["fromText"]> };
+
+/** As they are stored. One that is unset, or has its default, is left out. */
+export type Settings = { [Name in SettingName]?: ReturnType<NonNullable<Fields[Name]["toStored"]>> };
+
+export const FIELD_LIST = Object.entries(TRIGGER_FIELDS) as [FieldName, TriggerField][];
+export const SETTING_LIST = FIELD_LIST.filter(([, { edit }]) => edit !== "own") as [
+  SettingName,
+  TriggerField,
+][];
+export const SHOWN_SETTING_LIST = SETTING_LIST.filter(([, { isSecret }]) => !isSecret) as [
+  ShownSettingName,
+  TriggerField,
+][];
+
+/** An object with a property for each of `fields` that `entryFor` gives one. The caller vouches for the types. */
+export function byField<Result, Name extends FieldName = FieldName>(
+  fields: [Name, TriggerField][],
+  entryFor: (field: TriggerField, name: Name) => unknown,
+): Result {
+  const result: Record<string, unknown> = {};
+  for (const [name, each] of fields) {
+    const entry = entryFor(each, name);
+    if (entry !== undefined) result[name] = entry;
+  }
+  return result as Result;
+}
