@@ -20,8 +20,8 @@ export interface TableAddress {
 interface Records {
   table: { name: string };
   admin: { projectId: string; apiKey: string };
-  /** How far the test clock has been moved. */
-  clock: { aheadMs: number };
+  /** How far the test clock has been moved, and the start that it was given, as written. */
+  clock: { aheadMs: number; start?: string };
   /** Present while a server runs, and after one was killed. */
   running: TableAddress;
 }

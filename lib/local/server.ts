@@ -4,12 +4,12 @@ import { errorFields } from "../../shared/runtime/telemetry.ts";
 import { LOCAL_TARGET_RANGES } from "../../shared/sending/target-guard.ts";
 import { BackgroundWork } from "./background-work.ts";
 import { createConsoleLog } from "./console-log.ts";
-import { type DataFolder, dataFolderAt } from "./data-folder.ts";
+import { dataFolderAt } from "./data-folder.ts";
 import { ECHO_PATH, echoTarget } from "./echo-target.ts";
 import { startEngines } from "./engines/engines.ts";
 import { createHttpServer, type Gateway, gatewayListener, type RequestListener } from "./gateway/gateway.ts";
 import { type Listener, listenOnLoopback } from "./loopback.ts";
-import { TestClock } from "./test-clock/test-clock.ts";
+import { testClockOf } from "./test-clock/folder-clock.ts";
 
 /** How long attempts in flight get to finish. Longer ones show as interrupted after the next start. */
 const STOP_GRACE_MS = 3000;
@@ -23,6 +23,8 @@ export interface LocalServerOptions {
   publicTargetsOnly?: boolean;
   /** Serve `POST /local/clock`. */
   testClock?: boolean;
+  /** The time at which a new folder's test clock begins. */
+  testClockStart?: string;
   /** Takes each line of the log. @default console.error */
   print?: (line: string) => void;
 }
@@ -46,17 +48,6 @@ async function listen(port: number, listener: RequestListener): Promise<Listener
   }
 }
 
-/** Time never goes back for a folder's data, so its clock stays as far ahead as it was moved. */
-function testClockOf(folder: DataFolder, isWanted: boolean | undefined): TestClock | undefined {
-  const moved = folder.read("clock");
-  if (moved && !isWanted) {
-    throw new Error(
-      `The clock of ${folder.path} has been moved ahead. Start with --test-clock, or choose another folder with --data.`,
-    );
-  }
-  return isWanted ? new TestClock(moved?.aheadMs) : undefined;
-}
-
 /** All of Duecall in this process, on loopback, with no AWS account. */
 export async function startLocalServer(options: LocalServerOptions): Promise<LocalServer> {
   const { basePath = "", print = console.error } = options;
@@ -65,7 +56,7 @@ export async function startLocalServer(options: LocalServerOptions): Promise<Loc
   setFlagsFromString("--heap-growing-percent=80");
   const folder = dataFolderAt(options.dataDirectory);
   folder.create();
-  const testClock = testClockOf(folder, options.testClock);
+  const testClock = testClockOf(folder, options);
   // The engines' thread loads its code while this one loads the handlers.
   const [engines, { createDeployment }, { adminKeyOf }, { routeToClock }, { finishFirstPass }] =
     await Promise.all([

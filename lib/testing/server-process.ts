@@ -19,9 +19,13 @@ const COMMAND = IS_CHECKOUT ? ["--import", "tsx", "bin/duecall.ts"] : ["dist/cli
  * `duecall dev` on a temporary folder. It is a process of its own, so that a test's fake timers and HTTP mocks
  * cannot reach it. It keeps no test run from ending, and ends with the process that started it.
  */
-export async function startServerProcess(log: (line: string) => void = () => {}): Promise<ServerProcess> {
+export async function startServerProcess(
+  log: (line: string) => void = () => {},
+  clockStart?: string,
+): Promise<ServerProcess> {
   const folder = mkdtempSync(join(tmpdir(), "duecall-testing-"));
   const options = ["--test-clock", "--json", "--port", "0", "--data", folder];
+  if (clockStart !== undefined) options.push("--test-clock-start", clockStart);
   const child = spawn(process.execPath, [...COMMAND, "dev", ...options], {
     cwd: PACKAGE_ROOT,
     // These are meant for the application under test.

@@ -1,4 +1,5 @@
 import { refuseField } from "./refusal.ts";
+import { isRecurring } from "./timing.ts";
 
 export const OVERLAPS = ["allow", "skip"] as const;
 export type Overlap = (typeof OVERLAPS)[number];
@@ -10,7 +11,7 @@ export function checkOverlap(
   field: string,
 ): "skip" | undefined {
   if (overlap !== "skip") return undefined;
-  if (!/^\s*cron/i.test(scheduledAt))
+  if (!isRecurring(scheduledAt))
     refuseField(field, "is only for a cron, and this time is not written as cron(...)");
   return overlap;
 }

@@ -20,6 +20,8 @@ export const MAX_PREVIEW_COUNT = 200;
 const END_OF_YEAR_9999 = Date.UTC(10_000, 0, 1);
 
 const CRON = /^cron ?\( ?(?:(?:cron_)?tz ?= ?["']?([^ "']*)["']?(?= ))?(.*)\)$/i;
+/** A nickname, a zone, or fields that begin as only a cron's do. */
+const BARE_CRON = /^(?:@|(?:cron_)?tz ?=|(?!.*(?:[:|]|\b[ap]\.?m\b))(?:[\d*,/-]+ ){2}\S+ \S)/i;
 
 export type Timing =
   | { kind: "one-shot"; at: number; isPast: boolean; expiresAt?: number; timezone?: string }
@@ -98,15 +100,24 @@ export function previewRuns(query: PreviewQuery, now: number): number[] {
   return runs;
 }
 
+function matchCron(text: string, fieldName: string): RegExpExecArray | null {
+  const tidy = tidyExpression(text, fieldName);
+  return CRON.exec(BARE_CRON.test(tidy) ? `cron(${tidy})` : tidy);
+}
+
+export function isRecurring(scheduledAt: string): boolean {
+  return matchCron(scheduledAt, "scheduledAt") !== null;
+}
+
 export function hasZonePrefix(scheduledAt: string): boolean {
-  return CRON.exec(tidyExpression(scheduledAt, "scheduledAt"))?.[1] !== undefined;
+  return matchCron(scheduledAt, "scheduledAt")?.[1] !== undefined;
 }
 
 /** The zone that is given, or that a cron's prefix names. */
 function zoneOf(input: Pick<TimingInput, "scheduledAt" | "timezone">, nameOf: NameOf): string | undefined {
   const [zoneField, timeField] = [nameOf("timezone"), nameOf("scheduledAt")];
   const given = input.timezone === undefined ? undefined : parseTimezone(input.timezone, zoneField);
-  const prefix = CRON.exec(tidyExpression(input.scheduledAt, timeField))?.[1];
+  const prefix = matchCron(input.scheduledAt, timeField)?.[1];
   if (prefix === undefined) return given;
   const named = parseTimezone(prefix, timeField, "before its cron");
   if (given !== undefined && !isSameZone(given, named)) {
@@ -126,7 +137,7 @@ function resolveScheduledAt(
   now: number,
   fieldName: string,
 ): Timing {
-  const wrappedCron = CRON.exec(tidyExpression(text, fieldName))?.[2];
+  const wrappedCron = matchCron(text, fieldName)?.[2];
   if (wrappedCron !== undefined) return resolveCron(normaliseCron(wrappedCron), timezone, now, fieldName);
 
   const expression = parseTimeExpression(text, fieldName);

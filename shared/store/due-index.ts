@@ -23,6 +23,8 @@ const SHARDS_BY_SECTION = {
 
 export type Section = keyof typeof SHARDS_BY_SECTION;
 
+export const SECTIONS = Object.keys(SHARDS_BY_SECTION) as Section[];
+
 export interface Due {
   section: Section;
   at: number;

@@ -139,12 +139,60 @@ triggers:
     });
   });
 
-  test("a variable that is not set, or is written as in a shell's default, stops it", async () => {
+  test("a variable that is not set, or is no plain reference, stops it", async () => {
     const { apply, state } = await setUp();
-    const { code, stderr } = await apply(FILE.replace("hunter2", "${TOKEN}").replace("second", "${KEY:-a}"));
+    const { code, stderr } = await apply(FILE.replace("hunter2", "${TOKEN}").replace("second", "${KEY:?a}"));
     expect(code).toBe(2);
     expect(stderr).toMatch(/line 8: the environment variable TOKEN is not set.*\n.*line 12: \$\{ must be/);
     expect(await state()).toEqual(NOTHING);
+  });
+
+  test("an empty variable stops it too, unless it has a default", async () => {
+    const { apply, state } = await setUp({ EMPTY: "", SET: "first" });
+    const { code, stderr } = await apply(FILE.replace("hunter2", "${EMPTY}"));
+    expect(code).toBe(2);
+    expect(stderr.match(/line 8: the environment variable EMPTY is empty/g)).toHaveLength(1);
+    expect(await state()).toEqual(NOTHING);
+    await apply(
+      FILE.replace("first", "${SET:-other}").replace("second", "${EMPTY:-sec}${UNSET:-ond}${UNSET:-}"),
+    );
+    expect(await state()).toEqual(APPLIED);
+  });
+
+  test("values reach the target as typed, also from an x- key, whose unused parts are ignored", async () => {
+    const { apply, duecall } = await setUp({ CAP: "3" });
+    const { stderr } = await apply(`scope: 007
+x-unused: \${NOT_SET}
+x-limits: &limits
+  maxConcurrent: \${CAP}
+x-headers: &headers { X-Zip: 01234, X-Phone: +33612345678, X-Version: 1.10, X-Count: 5, X-On: True }
+policies: [{ tag: 010, <<: *limits }]
+triggers:
+  - { customKey: 1.10, url: "TARGET", scheduledAt: 0 9 * * *, overlap: skip, tags: [010], headers: *headers, body: { 01: 1.5, on: true } }
+`);
+    expect(stderr).toBe("");
+    expect(await all(duecall.policies.list())).toMatchObject([{ tag: "010", maxConcurrent: 3 }]);
+    const [{ id, tags }] = await all(duecall.triggers.list({ customKey: "1.10", kind: "recurring" }));
+    expect(tags).toEqual(["010"]);
+    expect(await duecall.triggers.request(id)).toMatchObject({
+      headers: {
+        "x-zip": "01234",
+        "x-phone": "+33612345678",
+        "x-version": "1.10",
+        "x-count": "5",
+        "x-on": "True",
+      },
+      body: '{"01":1.5,"on":true}',
+    });
+  });
+
+  test("a number in a JSON body that would change is refused by name", async () => {
+    const { apply } = await setUp();
+    const { stderr } = await apply(
+      FILE.replace("id: 42", "zip: 01234, to: [+33612345678], v: 1.10, n: 0x1F, ok: 7"),
+    );
+    expect(stderr.match(/(?<=line 10: )body\S+/g)).toEqual(["body.zip", "body.to.0", "body.v", "body.n"]);
+    expect((await apply("triggers: &loop [*loop]")).stderr).toContain("an alias holds itself");
   });
 
   test("the plan names each changed field, and no secret", async () => {

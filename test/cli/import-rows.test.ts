@@ -37,6 +37,9 @@ describe("reading rows", () => {
 
   test.each([
     ["plain CSV", CLEAN],
+    ["UTF-16 with a BOM", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
+    ["big-endian UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le").swap16()],
+    ["a JSON array", JSON.stringify([ITEM], null, 2)],
     ["a BOM and CRLF", `\ufeff${CLEAN.replaceAll("\n", "\r\n")}`],
     [
       "spaces after commas, and a column to leave out",
@@ -105,6 +108,17 @@ describe("reading rows", () => {
     ],
     ["a slashed date", `${HEADING}${URL},03/04/2030,\n`, /^line 2: scheduledAt .*--date-order dmy/],
     ["a repeated column", "url,URL,scheduledAt\n", /^line 1: the column url is there twice/],
+    [
+      "an array's bad element",
+      `[\r\n{"url":"${URL}","scheduledAt":"now"},\r\n{"url" "hunter2"}]`,
+      /^line 3: not valid JSON/,
+    ],
+    [
+      "an array cut short",
+      `[{"url":"${URL}","scheduledAt":"now"},\n{"url":"hunter2`,
+      /^line 2: the array never ends/,
+    ],
+    ["a second array", "[]\n[{}]", /^line 2: text follows/],
     ["an unquoted comma", `${HEADING}${URL},now,a,b\n`, /^line 2: cell 4 has no column/],
     ["a row cut short", `${HEADING}${URL},now\n`, /^line 2: the row has 2 of 3 cells/],
     [
@@ -129,15 +143,36 @@ describe("reading rows", () => {
     expect(details[0]).not.toContain("hunter2");
   });
 
+  test("a JSON array gives the rows that JSON Lines do, whatever its texts hold", async () => {
+    const texts = fc.array(fc.string({ unit: fc.constantFrom(...'[]{},"\\\n é') }), { minLength: 1 });
+    const items = async (content) => (await read(content)).map(({ item }) => item);
+    await fc.assert(
+      fc.asyncProperty(texts, fc.nat(2), async (bodies, indent) => {
+        const rows = bodies.map((text) => ({ url: URL, scheduledAt: "now", body: { [text]: [text] } }));
+        const lines = rows.map((row) => JSON.stringify(row)).join("\n");
+        expect(await items(JSON.stringify(rows, null, indent))).toEqual(await items(lines));
+      }),
+      { seed: 1, numRuns: 50 },
+    );
+  });
+
   test.each([
-    [Buffer.from(`${HEADING}${URL},now,é\n`, "latin1"), /not UTF-8/],
-    ["[{}]", /JSON array/],
+    [Buffer.from(`${HEADING}${URL},now,é\n`, "latin1"), /not UTF-8.*--encoding windows-1252/],
+    [Buffer.from(`${HEADING}${URL},now,a\n`, "utf16le"), /--encoding .*utf-16le/],
   ])("a file in another form is refused, not misread (%#)", async (content, message) => {
     await expect(read(content)).rejects.toThrow(message);
   });
 });
 
 describe("options", () => {
+  test("--encoding names how the file is read, unless it has a BOM", async () => {
+    const bodyOf = async (content, encoding) => (await read(content, { encoding }))[0].item.body;
+    const row = `${HEADING}${URL},now,`;
+    expect(await bodyOf(Buffer.from(`${row}\x80\xe9`, "latin1"), "windows-1252")).toBe("€é");
+    expect(await bodyOf(Buffer.from(`${row}\x93\xfa`, "latin1"), "shift_jis")).toBe("日");
+    expect(await bodyOf(`\ufeff${row}é`, "windows-1252")).toBe("é");
+  });
+
   const timeOf = async (time, options) => (await read(`url,scheduledAt\n${URL},${time}\n`, options))[0].item;
 
   test.each([

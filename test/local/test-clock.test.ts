@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Webhook } from "standardwebhooks";
-import { afterAll, afterEach, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { listenOnLoopback } from "../../lib/local/loopback.ts";
 import { startDuecall } from "../../lib/testing/index.ts";
 import { all } from "../client/rig.ts";
@@ -124,12 +124,52 @@ describe("startDuecall", async () => {
   });
 });
 
+describe("a clock that starts at a date", () => {
+  afterEach(() => void vi.useRealTimers());
+
+  test.each(["1999-12-31T23:00:00Z", "2100-02-28T23:00:00Z"])(
+    "runs from %s, and its signatures follow a faked Date",
+    async (start) => {
+      vi.setSystemTime(start);
+      const { client, advance, stop } = await startDuecall({ now: new Date(start) });
+      const { secret } = await client.signingSecrets.create(target.url);
+      const verifyLast = () => new Webhook(secret).verify(requests.at(-1).body, requests.at(-1).headers);
+      const cron = await client.schedule(target.url, {
+        scheduledAt: "cron(0 9 * * *)",
+        method: "POST",
+        body: "1",
+      });
+      expect(Date.parse(cron.scheduledAt)).toBe(Date.parse(start) + 10 * HOUR_MS);
+      const { now } = await advance("1d");
+      expect(verifyLast()).toBe(1);
+      vi.setSystemTime(now);
+      await advance("1d");
+      expect(verifyLast()).toBe(1);
+      expect(requests).toHaveLength(2);
+      await stop();
+    },
+  );
+});
+
 describe("duecall dev", () => {
   afterEach(cleanUpDevServers);
   const move = (server, json, headers = {}) => server.call("POST", "/local/clock", { json, headers });
 
   test("has no clock to move without --test-clock", async () => {
     expect((await move(await startDevServer(), { advance: "1h" })).status).toBe(404);
+  });
+
+  test("--test-clock-start is for a new folder, and a restart with it keeps the clock", async () => {
+    const args = ["--test-clock-start", "2031-05-01"];
+    const first = await startDevServer({ args });
+    await move(first, { advance: "2d" });
+    await first.stop();
+    const { dataDirectory } = first;
+    const other = spawnDev(["--port", "0", "--data", dataDirectory, "--test-clock-start", "2020-01-01"]);
+    expect(await other.exited).toBe(1);
+    expect(other.output.stderr).toContain("already has data");
+    const { body } = await move(await startDevServer({ args, dataDirectory }), { advance: "1s" });
+    expect(body.now).toMatch(/^2031-05-03T00:0/);
   });
 
   test("moves the clock only for an admin key, and never back for a folder's data", async () => {

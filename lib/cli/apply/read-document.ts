@@ -4,7 +4,7 @@ import { badInput, toFailure } from "../failure.ts";
 import { likelyCause } from "../files/likely-cause.ts";
 import type { Problems } from "../files/problems.ts";
 import { nameOfFile, readText } from "../files/text.ts";
-import { fillInVariables } from "./variables.ts";
+import { valuesOf } from "./document-values.ts";
 
 const MAX_FILE_CHARACTERS = 2 * MAX_BATCH_BYTES;
 
@@ -27,8 +27,12 @@ export async function readDocument(path: string, problems: Problems): Promise<Do
   // The parser knows every line break but a lone CR.
   text = text.replace(/\r(?!\n)/g, "\n");
   const lineCounter = new LineCounter();
-  const addProblem = (offset: number, message: string): void =>
-    problems.add(lineCounter.linePos(offset).line, message);
+  // An anchor's value is met once for each use.
+  const reported = new Set<string>();
+  const addProblem = (offset: number, message: string): void => {
+    if (!reported.has(offset + message)) problems.add(lineCounter.linePos(offset).line, message);
+    reported.add(offset + message);
+  };
   // Pretty errors quote the file's lines, which may hold secrets.
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
   for (const { code, message, pos } of [...document.errors, ...document.warnings].slice(0, 1)) {
@@ -39,17 +43,17 @@ export async function readDocument(path: string, problems: Problems): Promise<Do
     addProblem(pos[0], `not valid YAML or JSON: ${problem}${hint}`);
   }
   problems.throwIfAny();
-  fillInVariables(document, process.env, addProblem);
-  problems.throwIfAny();
 
   const lineOf = (...keys: (string | number)[]): number => {
     const node = document.getIn(keys, true);
     return lineCounter.linePos((isNode(node) && node.range?.[0]) || 0).line;
   };
+  let value: unknown;
   try {
-    // The default allows an anchor only 100 uses, and a file may share one among 1,000 triggers.
-    return { value: document.toJS({ maxAliasCount: 10_000 }), lineOf };
+    value = valuesOf(document, addProblem);
   } catch (error) {
     throw badInput(`${nameOfFile(path)} is not valid YAML: ${toFailure(error).message}`);
   }
+  problems.throwIfAny();
+  return { value, lineOf };
 }

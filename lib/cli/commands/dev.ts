@@ -8,6 +8,7 @@ interface DevOptions {
   basePath?: string;
   publicTargetsOnly?: true;
   testClock?: true;
+  testClockStart?: string;
 }
 
 function parsePort(text: string): number {
@@ -56,7 +57,8 @@ function linePrinter(stream: NodeJS.WriteStream): (line: string) => void {
 }
 
 async function runDevServer(options: DevOptions): Promise<void> {
-  const { port, data: dataDirectory, basePath, publicTargetsOnly = false, testClock = false } = options;
+  const { port, data: dataDirectory, basePath, publicTargetsOnly = false, testClockStart } = options;
+  const testClock = options.testClock ?? testClockStart !== undefined;
   const stopping = stopRequested();
   const print = linePrinter(options.json ? process.stderr : process.stdout);
   const { startLocalServer } = await import("../../local/server.ts");
@@ -66,6 +68,7 @@ async function runDevServer(options: DevOptions): Promise<void> {
     basePath,
     publicTargetsOnly,
     testClock,
+    testClockStart,
     print,
   });
   if (options.json) console.log(JSON.stringify({ url: server.url, apiKey: server.apiKey }));
@@ -90,5 +93,6 @@ export function addDevCommand(program: Command): void {
     )
     .option("--public-targets-only", "refuse loopback and private targets, as a deployment does")
     .option("--test-clock", "let POST /local/clock move Duecall's time ahead")
+    .option("--test-clock-start <time>", "begin a new folder's test clock at this time")
     .action(runDevServer);
 }

@@ -21,7 +21,8 @@ The file:
       headers:
         Authorization: Bearer \${CRON_SECRET}
 
-\${NAME} comes from the environment, and $\${ is a literal \${. The file - is standard input.`;
+\${NAME} comes from the environment, \${NAME:-text} has a default, and $\${ is a literal \${.
+The file - is standard input.`;
 
 const IMPORT_HELP = `
 A row has url and scheduledAt, and may have method (default POST), headers, body, bodyBase64, tags,
@@ -33,6 +34,14 @@ function parseDateOrder(text: string): DateOrder {
   const order = DATE_ORDERS.find((name) => name === text.trim().toLowerCase());
   if (!order) throw new InvalidArgumentError("It must be dmy (day first) or mdy (month first).");
   return order;
+}
+
+function parseEncoding(text: string): string {
+  try {
+    return new TextDecoder(text).encoding;
+  } catch {
+    throw new InvalidArgumentError("It must name an encoding, such as windows-1252, shift_jis or utf-16le.");
+  }
 }
 
 export function addApplyCommand(program: Command): void {
@@ -51,7 +60,12 @@ export function addApplyCommand(program: Command): void {
 }
 
 export function addImportCommand(program: Command): void {
-  apiCommand(program, "import <file>", "Schedule each row of a JSON Lines or CSV file")
+  apiCommand(program, "import <file>", "Schedule each row of a CSV, JSON Lines or JSON file")
+    .option(
+      "--encoding <name>",
+      "such as windows-1252 or shift_jis (default: UTF-8, or UTF-16 with a BOM)",
+      parseEncoding,
+    )
     .option("--timezone <zone>", "for rows that name no time zone (default: UTC)")
     .option("--run-missed", "send past rows at once, unless they say otherwise, instead of skipping them")
     .option("--date-order <order>", "dmy or mdy: how to read a date such as 03/04/2030", parseDateOrder)

@@ -11,6 +11,7 @@ import { UnreadableRow } from "./row.ts";
 
 export interface RowOptions extends Pick<TriggerItem, "timezone" | "runMissed"> {
   dateOrder?: DateOrder;
+  encoding?: string;
   /** Added to each row's own. */
   tag?: string[];
 }
@@ -65,7 +66,7 @@ export async function* importRows(
   let number = 0;
   let digest = "";
   try {
-    for await (const { line, fields } of fileRows(path)) {
+    for await (const { line, fields } of fileRows(path, options.encoding)) {
       const row = problems.attempt(line, () => itemOf(fields(), options));
       if (!row) continue;
       const json = JSON.stringify(row.item);

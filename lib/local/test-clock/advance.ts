@@ -4,6 +4,9 @@ import type { TestClock } from "./test-clock.ts";
 
 const SWEEP_INTERVAL_MS = SWEEP_INTERVAL_SECONDS * 1000;
 
+/** A sweep may leave what was written this recently to the next. */
+const FRESH_WRITE_MS = 10_000;
+
 /** Sleeps up to this long are steps within one piece of work, such as gathering writes. */
 const SHORT_SLEEP_MS = 100;
 
@@ -16,7 +19,8 @@ const LONGEST_OVERRUN_MS = 90_000;
 export interface Advancing {
   clock: TestClock;
   sweep(): Promise<void>;
-  sendAlerts(): Promise<void>;
+  /** When the `due` index next needs a sweep, or Infinity. */
+  nextSweptAt(): Promise<number>;
   /** Whether the table has a trigger that was due by then and has not been started. */
   hasTriggersDueBy(time: number): Promise<boolean>;
   stop: AbortSignal;
@@ -36,25 +40,39 @@ function afterPendingImports(): Promise<unknown> {
 }
 
 /**
- * Jumps from one sleeper to the next, whenever nothing else is under way. Of the sweeper's work only alerts cannot
- * wait for the end, so it stops for them each minute, until a whole minute has passed with nothing to do.
+ * The sweeper's timer, without the sweeps that would find nothing: one comes within a minute of each write, and
+ * otherwise when something in the `due` index needs it.
  */
-async function skipSleepsUntil({ clock, sendAlerts, stop }: Advancing, time: number): Promise<void> {
-  let alertsAt = clock.now() + SWEEP_INTERVAL_MS;
-  let workedAt = clock.now();
+function sweepTimer({ clock, sweep, nextSweptAt }: Advancing): { nextAt(): number; sweep(): Promise<void> } {
+  let seenUntil = clock.now();
+  let nextAt = seenUntil + SWEEP_INTERVAL_MS;
+  return {
+    nextAt: () => {
+      if (clock.wroteAt >= seenUntil) nextAt = Math.min(nextAt, clock.wroteAt + SWEEP_INTERVAL_MS);
+      return nextAt;
+    },
+    sweep: async () => {
+      const startedAt = clock.now();
+      await sweep();
+      const neededAt = clock.wroteAt >= startedAt - FRESH_WRITE_MS ? 0 : await nextSweptAt();
+      seenUntil = startedAt;
+      nextAt = Math.max(neededAt, startedAt + SWEEP_INTERVAL_MS);
+    },
+  };
+}
+
+/** Jumps from one sleeper or sweep to the next, whenever nothing else is under way. */
+async function skipSleepsUntil(advancing: Advancing, time: number): Promise<void> {
+  const { clock, stop } = advancing;
+  const sweeps = sweepTimer(advancing);
   while (clock.now() < time && !stop.aborted) {
-    if (clock.now() >= alertsAt) {
-      await sendAlerts();
-      alertsAt = workedAt >= alertsAt - SWEEP_INTERVAL_MS ? clock.now() + SWEEP_INTERVAL_MS : Infinity;
-    }
+    if (clock.now() >= sweeps.nextAt()) await sweeps.sweep();
     if (!(await isIdle(clock))) {
-      workedAt = clock.now();
-      alertsAt = Math.min(alertsAt, workedAt + SWEEP_INTERVAL_MS);
       await sleep(1);
       continue;
     }
     if (clock.nextWakeAt > clock.now() + SHORT_SLEEP_MS) await afterPendingImports();
-    if (await isIdle(clock)) clock.jumpTo(Math.min(clock.nextWakeAt, alertsAt, time));
+    if (await isIdle(clock)) clock.jumpTo(Math.min(clock.nextWakeAt, sweeps.nextAt(), time));
   }
 }
 
@@ -67,10 +85,7 @@ async function becomesQuiet(clock: TestClock): Promise<boolean> {
   return false;
 }
 
-/**
- * Moves the clock to `time`, and returns once all that was due by then has been sent and recorded. Nothing is lost
- * on the way, so the sweeper runs only at both ends: first for what a restart cut off, last to clean up.
- */
+/** Moves the clock to `time`, and returns once all that was due by then has been sent and recorded. */
 export async function advanceTo(advancing: Advancing, time: number): Promise<void> {
   const { clock, sweep, hasTriggersDueBy, stop } = advancing;
   await sweep();

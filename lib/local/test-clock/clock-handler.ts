@@ -15,7 +15,11 @@ const CLOCK_ENDPOINTS = {
     path: CLOCK_PATH,
     summary: "Move the test clock ahead",
     access: "admin key",
-    body: v.strictObject({ advance: v.optional(v.string()), to: v.optional(v.string()) }),
+    body: v.strictObject({
+      advance: v.optional(v.string()),
+      to: v.optional(v.string()),
+      receiversNow: v.optional(v.string()),
+    }),
     reply: v.strictObject({ now: v.string() }),
   },
 } as const satisfies Endpoints;
@@ -45,14 +49,18 @@ function timeAskedFor({ advance, to }: { advance?: string; to?: string }, now: n
 /** `POST /local/clock`. Calls that overlap take turns, so their durations add up. */
 export function createClockHandler(
   services: Services,
-  advanceTo: (time: number) => Promise<void>,
+  advanceTo: (time: number, receiversNow: number | undefined) => Promise<void>,
 ): HttpHandler {
   const { clock } = services;
   const inTurn = pLimit(1);
   return createHttpHandler(services, CLOCK_ENDPOINTS, {
     moveClock: ({ body }) =>
       inTurn(async () => {
-        await advanceTo(timeAskedFor(body, clock.now()));
+        const now = clock.now();
+        const receiversNow = body.receiversNow
+          ? resolveTime(body.receiversNow, undefined, now, "receiversNow")
+          : undefined;
+        await advanceTo(timeAskedFor(body, now), receiversNow);
         return { now: new Date(clock.now()).toISOString() };
       }),
   });

@@ -1,7 +1,7 @@
+import { MINUTE_MS } from "../../../shared/rules/durations.ts";
 import { systemClock } from "../../../shared/runtime/clock.ts";
 import type { Services } from "../../../shared/runtime/services.ts";
-import { readDue } from "../../../shared/store/due-index.ts";
-import { sendAlerts } from "../../../shared/sweeping/send-alerts.ts";
+import { readDue, SECTIONS } from "../../../shared/store/due-index.ts";
 import { lambdaContext } from "../aws/lambda.ts";
 import type { DataFolder } from "../data-folder.ts";
 import type { Deployment } from "../deployment.ts";
@@ -25,6 +25,15 @@ async function hasTriggersDueBy(services: Services, time: number): Promise<boole
   return entries.length > 0;
 }
 
+/** Leases get their wake-ups from a sweep before their time. All else is swept only once it is overdue. */
+async function nextSweptAt(services: Services): Promise<number> {
+  const times = SECTIONS.map(async (section) => {
+    const { entries } = await readDue(services, { section, entriesPerShard: 1 });
+    return (entries[0]?.dueAt ?? Infinity) + (section === "leases" ? -MINUTE_MS : MINUTE_MS);
+  });
+  return Math.min(...(await Promise.all(times)));
+}
+
 /** The clock's endpoint, behind a gateway like the API's. */
 export function routeToClock(
   gateway: Gateway,
@@ -33,12 +42,14 @@ export function routeToClock(
   const advancing: Advancing = {
     clock,
     sweep,
-    sendAlerts: () => sendAlerts(services),
+    nextSweptAt: () => nextSweptAt(services),
     hasTriggersDueBy: (time) => hasTriggersDueBy(services, time),
     stop,
   };
-  const keepAt = (time: number): void => folder.write("clock", { aheadMs: time - systemClock.now() });
-  const handler = createClockHandler(services, async (time) => {
+  const keepAt = (time: number): void =>
+    folder.write("clock", { ...folder.read("clock"), aheadMs: time - systemClock.now() });
+  const handler = createClockHandler(services, async (time, receiversNow) => {
+    if (receiversNow !== undefined) clock.setReceiversNow(receiversNow);
     // First, so that a restart in the middle of the move is not behind any stored time.
     keepAt(time);
     await advanceTo(advancing, time);

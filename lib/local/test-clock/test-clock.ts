@@ -13,7 +13,10 @@ interface Sleeper {
  * process's own promises, so that a jump can wait until all that is left to do is to sleep.
  */
 export class TestClock implements Clock {
+  /** When the table was last written. */
+  wroteAt = -Infinity;
   #aheadMs: number;
+  #receiversAheadMs = 0;
   /** Latest first. */
   readonly #sleepers: Sleeper[] = [];
   #timeout: NodeJS.Timeout | undefined;
@@ -29,7 +32,12 @@ export class TestClock implements Clock {
   }
 
   realTimeOf(time: number): number {
-    return time - this.#aheadMs;
+    return time - this.#aheadMs + this.#receiversAheadMs;
+  }
+
+  /** A test may fake its application's clock, by which a signature's time is checked. */
+  setReceiversNow(time: number): void {
+    this.#receiversAheadMs = time - Date.now();
   }
 
   sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {

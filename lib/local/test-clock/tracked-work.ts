@@ -9,6 +9,8 @@ import { directClientConfig } from "../aws/clients.ts";
 import type { Endpoint } from "../aws/endpoint.ts";
 import type { TestClock } from "./test-clock.ts";
 
+const TABLE_WRITE = /^(?:Put|Update|Delete|BatchWrite)ItemCommand$/;
+
 /** The clients with `sqs` as their SQS. A long poll only sleeps, so it is not work. */
 export async function trackedClients(
   clock: TestClock,
@@ -19,7 +21,13 @@ export async function trackedClients(
   const lazy = await Promise.all([aws.scheduler(), aws.lambda(), aws.ecs()]);
   for (const client of [aws.dynamo, aws.dynamoOnce, aws.dynamoPlain, aws.sqs, ...lazy] as SQSClient[]) {
     client.middlewareStack.add(
-      (next) => (call) => ("WaitTimeSeconds" in call.input ? next(call) : clock.during(next(call))),
+      (next, { commandName = "" }) =>
+        async (call) => {
+          if ("WaitTimeSeconds" in call.input) return next(call);
+          const result = await clock.during(next(call));
+          if (TABLE_WRITE.test(commandName)) clock.wroteAt = clock.now();
+          return result;
+        },
       { step: "initialize" },
     );
   }
