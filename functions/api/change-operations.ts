@@ -29,7 +29,7 @@ type CallByFilter = Call<typeof CHANGE_ENDPOINTS.cancelByFilter>;
 function filterCallOf(
   name: string,
   { caller, headers, body }: CallByFilter,
-  { dryRun, cursor, ...filters }: v.InferOutput<typeof ByFilterRequestSchema> = body,
+  { dryRun, asOf, cursor, ...filters }: v.InferOutput<typeof ByFilterRequestSchema> = body,
 ): FilterCall {
   if (Object.keys(filters).length === 0) {
     refuse(`Send at least one filter: ${Object.keys(TriggerFiltersSchema.entries).join(", ")}`);
@@ -41,6 +41,7 @@ function filterCallOf(
     projectId: caller.projectId,
     filterAt: (now) => triggerFilterOf(filters, now),
     dryRun,
+    asOf: asOf === undefined ? undefined : Date.parse(asOf),
     cursor: cursor ?? undefined,
     idempotency: key === undefined ? undefined : { key, fingerprint },
   };
@@ -61,7 +62,9 @@ export function changeOperations(services: Services): Operations<typeof CHANGE_E
     cancelTrigger: async ({ caller, pathValue: id }) => ({
       trigger: await cancelTrigger(services, caller.projectId, id),
     }),
-    runTrigger: async ({ caller, pathValue: id }) => ({ trigger: await runNow(services, caller, id) }),
+    runTrigger: async ({ caller, headers, pathValue: id }) => ({
+      trigger: await runNow(services, caller, id, headers["ttr-idempotency-key"]),
+    }),
     async pauseTrigger({ caller, pathValue: id, body: { until } }) {
       const endsAt = until ? resolvePauseEnd(until, services.clock.now()) : undefined;
       return { trigger: await pauseRecurring(services, caller.projectId, id, endsAt) };

@@ -4,6 +4,7 @@ import { type Call, Endpoints, headerText, segment } from "./transport.ts";
 import type {
   CallOptions,
   ExecutionFilter,
+  IdempotentCallOptions,
   Listing,
   ListOptions,
   ManyOptions,
@@ -24,11 +25,16 @@ function withStatusText<Filter extends TriggerFilter>({
   return { ...others, status: typeof status === "object" ? status.join(",") : status };
 }
 
-function sumOf(total: ManyProgress, { count, byKind }: ManyProgress): ManyProgress {
+function keyHeader(idempotencyKey: string = crypto.randomUUID()): Record<string, string> {
+  return { "ttr-idempotency-key": headerText(idempotencyKey) };
+}
+
+function sumOf(total: ManyProgress, { count, byKind, asOf }: ManyProgress): ManyProgress {
   if (!byKind) return { count: total.count + count };
   const sum = (kind: Trigger["kind"]): number => byKind[kind] + (total.byKind?.[kind] ?? 0);
   return {
     count: total.count + count,
+    asOf,
     byKind: { "one-shot": sum("one-shot"), recurring: sum("recurring"), instance: sum("instance") },
   };
 }
@@ -55,8 +61,8 @@ export class Triggers extends Endpoints {
   }
 
   /** Makes a pending trigger due now. For a recurring one, adds an instance and returns that. */
-  async run(id: string, options?: CallOptions): Promise<Trigger> {
-    return this.#one("POST", `/triggers/${segment(id)}/run`, { ...options, repeat: "doubled" });
+  async run(id: string, { signal, idempotencyKey }: IdempotentCallOptions = {}): Promise<Trigger> {
+    return this.#one("POST", `/triggers/${segment(id)}/run`, { signal, headers: keyHeader(idempotencyKey) });
   }
 
   /** A recurring trigger makes no runs until it is resumed, or until `until`. */
@@ -87,7 +93,7 @@ export class Triggers extends Endpoints {
     return this.#one("POST", `/triggers/${segment(id)}/cancel`, { ...options, repeat: "refused" });
   }
 
-  /** Replays every match, and returns how many there were. */
+  /** Replays every match, and returns how many there were. Successes need `outcome: "succeeded"`. */
   replayMany(filter: TriggerFilter, options: ManyOptions = {}): Promise<number> {
     return this.#many("/triggers/replay", filter, options);
   }
@@ -112,8 +118,8 @@ export class Triggers extends Endpoints {
   }
 
   async #many(path: string, filter: TriggerFilter, options: ManyOptions): Promise<number> {
-    const { signal, onProgress, idempotencyKey = crypto.randomUUID(), ...settings } = options;
-    const headers = { "ttr-idempotency-key": headerText(idempotencyKey) };
+    const { signal, onProgress, idempotencyKey, ...settings } = options;
+    const headers = keyHeader(idempotencyKey);
     let total: ManyProgress = { count: 0 };
     let cursor: string | undefined;
     do {

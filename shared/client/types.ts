@@ -122,11 +122,15 @@ export interface ManyProgress {
   count: number;
   /** Only from a dry run. */
   byKind?: Record<Trigger["kind"], number>;
+  /** Only from a dry run: the time of its count. */
+  asOf?: string | undefined;
 }
 
 export interface ManyOptions extends IdempotentCallOptions {
   /** Only count. */
   dryRun?: boolean | undefined;
+  /** From a dry run's progress. Leaves out triggers that were created after its count. */
+  asOf?: string | undefined;
   /** Is given the totals so far, after each call. */
   onProgress?: ((progress: ManyProgress) => void) | undefined;
 }

@@ -17,6 +17,9 @@ const BY_FILTER = {
   reply: v.strictObject({
     count: Count,
     byKind: v.optional(v.pipe(ByKind, v.description("Only from a dry run."))),
+    asOf: v.optional(
+      v.pipe(v.string(), v.isoTimestamp(), v.description("Only from a dry run: the time of its count.")),
+    ),
     nextCursor: NextCursor,
   }),
 } as const;
@@ -45,6 +48,7 @@ export const CHANGE_ENDPOINTS = {
     ...ON_ONE,
     path: "/triggers/{id}/run",
     summary: "Make a pending trigger due now, or add one run to a recurring trigger",
+    headers: BatchHeadersSchema,
   },
   pauseTrigger: {
     ...ON_ONE,

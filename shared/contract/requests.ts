@@ -144,9 +144,19 @@ export type TriggerFilters = v.InferInput<typeof TriggerFiltersSchema>;
 
 const Cursor = described(Text, "The `nextCursor` of the reply before.");
 
+const AS_OF_RULE = "must be the asOf that a dry run returned, such as 2030-05-07T18:00:00.000Z";
+
 export const ByFilterRequestSchema = v.strictObject({
   ...FILTERS,
   dryRun: DryRun,
+  asOf: v.optional(
+    v.pipe(
+      Text,
+      v.isoTimestamp(AS_OF_RULE),
+      v.check((text) => Date.parse(text) >= 0, AS_OF_RULE),
+      v.description("The `asOf` of a dry run. Leaves out triggers that were created after its count."),
+    ),
+  ),
   cursor: v.nullish(Cursor),
 });
 export type ByFilterRequest = v.InferInput<typeof ByFilterRequestSchema>;

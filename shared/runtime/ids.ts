@@ -38,10 +38,6 @@ export function idPrefixAt(time: number): string {
   return timeOrderedId(Math.max(0, time), 0, Buffer.alloc(8)).slice(0, 13);
 }
 
-export function isIdPrefix(text: string): boolean {
-  return /^[0-9a-f]{8}-[0-9a-f]{4}$/.test(text);
-}
-
 /** The same id whenever a call is repeated with its seed. */
 export function idFromSeed(time: number, seed: string, sequence: number): string {
   return timeOrderedId(time, sequence, createHash("sha256").update(`${seed}:${sequence}`).digest());

@@ -85,8 +85,7 @@ export function patchByFilter(services: Services, call: FilterCall, patch: Patch
   return changeByFilter(services, call, {
     appliesTo: (trigger): trigger is TriggerRecord => shownStatusOf(trigger) !== "cancelled",
     check: (trigger, now) => patched(trigger, patch, now),
-    apply: async (trigger, stamp, now) =>
-      savePatch(services, stamp(await withNothingOwed(services, trigger)), patch, now),
+    apply: async (trigger, now) => savePatch(services, await withNothingOwed(services, trigger), patch, now),
   });
 }
 
@@ -98,10 +97,10 @@ export function shiftByFilter(
   return changeByFilter(services, call, {
     appliesTo: isPending,
     check: (trigger, now) => shifted(trigger, shift, now),
-    apply(trigger, stamp, now) {
+    apply(trigger, now) {
       // They are moved side by side, so new acceptances would shuffle those that land on one second.
       const acceptanceId = trigger.ticket && acceptanceOf(trigger.ticket).id;
-      return saveEdit(services, trigger, stamp(shifted(trigger, shift, now)), undefined, acceptanceId);
+      return saveEdit(services, trigger, shifted(trigger, shift, now), undefined, acceptanceId);
     },
   });
 }

@@ -1,6 +1,8 @@
+import { decodeCursor, encodeCursor } from "../contract/paging.ts";
 import type { Trigger } from "../contract/replies.ts";
 import { CLOCK_SKEW_MS } from "../model/gate.ts";
-import { isCancellable, type TriggerRecord } from "../model/trigger.ts";
+import { type DeliveryRecord, isCancellable, outcomeOf, type TriggerRecord } from "../model/trigger.ts";
+import { sleepUntil } from "../runtime/clock.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -9,18 +11,21 @@ import { readTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { cancelByHand } from "./cancel.ts";
 import { eraseRecord } from "./erase.ts";
-import { answerCall } from "./idempotent-calls.ts";
-import { type Acceptance, acceptedAt } from "./issue-ticket.ts";
+import { matchesFilter, type TriggerFilter } from "./filter.ts";
+import { answerCall, type Call, isChangedBy, stampedBy } from "./idempotent-calls.ts";
+import { acceptedAt } from "./issue-ticket.ts";
 import { OverviewCounts } from "./overview-counts.ts";
 import { isReplayable, replayRecord } from "./replay.ts";
-import { type ScannedPage, scanTriggers, type TriggerFilter } from "./scan.ts";
+import { scanTriggers } from "./scan.ts";
 import { syncInstance } from "./sync-instance.ts";
+import { isoTime } from "./views.ts";
 
 export interface FilterCall {
   projectId: string;
-  /** What the filters mean at a time. A repeat of the call has the `now` of its first try. */
+  /** What the filters mean at a time. */
   filterAt(now: number): TriggerFilter;
   dryRun: boolean;
+  asOf?: number;
   cursor?: string;
   /** `fingerprint` is equal for two calls that ask for the same. */
   idempotency?: { key: string; fingerprint: string };
@@ -29,19 +34,25 @@ export interface FilterCall {
 export interface ChangeCount {
   count: number;
   byKind?: Record<Trigger["kind"], number>;
+  asOf?: string;
   nextCursor: string | null;
 }
 
-/** Marks a trigger as changed by this call. The change itself must be the write that stores the mark. */
-type Stamp = <T extends TriggerRecord>(trigger: T) => T;
-
 export interface Change<T extends TriggerRecord = TriggerRecord> {
-  appliesTo(trigger: TriggerRecord): trigger is T;
+  appliesTo(trigger: TriggerRecord, filter: TriggerFilter): trigger is T;
   /** Throws the refusal that `apply` would. */
   check?(trigger: T, now: number): void;
   isOldestFirst?: true;
-  /** Returns the trigger to be woken. `inOrder` sorts as the triggers were read. Throws `LostRace`. */
-  apply(trigger: T, stamp: Stamp, now: number, inOrder: Acceptance): Promise<TriggerRecord>;
+  /** Stores the trigger with the stamp that it has been given, and returns it to be woken. Throws `LostRace`. */
+  apply(trigger: T, now: number): Promise<TriggerRecord>;
+}
+
+/** What a cursor hands from one call of a change to the next. */
+interface Progress {
+  /** Both are from its first call. */
+  changeId: string;
+  now: number;
+  scanCursor?: string;
 }
 
 const PAGE_SIZE = 200;
@@ -50,90 +61,137 @@ const CHANGES_AT_ONCE = 32;
 /** Leaves the last page ample time inside API Gateway's limit. */
 const WORK_MS = 8000;
 
-/** A repeat knows its own work on a trigger until this many other calls by filter have changed it. */
-const MOST_STAMPS = 4;
+function progressOf(cursor: string | undefined): Progress | undefined {
+  const text = decodeCursor(cursor, (given) => /^[\w-]{12} \d{1,13} [\w-]{48}$/.test(given));
+  const [changeId, now, scanCursor] = text?.split(" ") ?? [];
+  return changeId === undefined ? undefined : { changeId, now: Number(now), scanCursor };
+}
+
+function cursorAt({ changeId, now }: Progress, scanCursor: string | null): string | null {
+  return scanCursor && encodeCursor(`${changeId} ${Math.floor(now)} ${scanCursor}`);
+}
+
+/** A trigger whose outcome came later did not match a filter for it then. */
+function couldMatchAt(trigger: TriggerRecord, filter: TriggerFilter, time: number): boolean {
+  const isByOutcome = trigger.kind !== "recurring" && (filter.outcome ?? filter.failedSince) !== undefined;
+  return trigger.createdAt <= time && !(isByOutcome && (trigger.execution?.endedAt ?? 0) > time);
+}
 
 /** Returns how many triggers the call has changed, those of an earlier try included. */
-async function changePage<T extends TriggerRecord>(
+async function changeChains(
   services: Services,
-  { matches, isMatch }: ScannedPage,
-  change: Change<T>,
-  { seed, now }: { seed: string; now: number },
+  call: Call,
+  chains: TriggerRecord[][],
+  changeIfMatch: (trigger: TriggerRecord) => Promise<TriggerRecord> | undefined,
 ): Promise<number> {
-  const stamp: Stamp = (trigger) => ({
-    ...trigger,
-    changedBy: [seed, ...(trigger.changedBy ?? [])].slice(0, MOST_STAMPS),
-  });
   const changed: TriggerRecord[] = [];
-  const pageAt = services.clock.now();
-  await mapConcurrently(matches, CHANGES_AT_ONCE, (match, at) =>
+  const changeOne = (known: TriggerRecord): Promise<TriggerRecord | undefined> =>
     retryRaces(services, async (isRepeat) => {
-      const trigger = isRepeat ? await readTrigger(services, match) : match;
-      if (trigger?.changedBy?.includes(seed)) {
-        changed.push(
-          trigger.kind === "recurring" ? (await syncInstance(services, trigger)).trigger : trigger,
-        );
-      } else if (trigger && isMatch(trigger) && change.appliesTo(trigger)) {
-        const inOrder = acceptedAt(services, pageAt, at);
-        changed.push(await change.apply(trigger, stamp, now, inOrder));
-      }
-    }),
-  ).finally(() => wakeTriggers(services, changed));
+      const trigger = isRepeat ? await readTrigger(services, known) : known;
+      if (!trigger || !isChangedBy(trigger, call)) return trigger && changeIfMatch(trigger);
+      return trigger.kind === "recurring" ? (await syncInstance(services, trigger)).trigger : trigger;
+    });
+  await mapConcurrently(chains, CHANGES_AT_ONCE, async (chain) => {
+    for (const known of chain) {
+      const saved = await changeOne(known);
+      if (saved) changed.push(saved);
+    }
+  }).finally(() => wakeTriggers(services, changed));
   return changed.length;
+}
+
+async function workOnPages<T extends TriggerRecord>(
+  services: Services,
+  { projectId, filterAt, dryRun, asOf: given, cursor }: FilterCall,
+  change: Change<T>,
+  call: Call,
+): Promise<ChangeCount> {
+  const { clock } = services;
+  const stopAt = clock.now() + WORK_MS;
+  const progress = progressOf(cursor) ?? { changeId: call.seed, now: call.now };
+  const { now, scanCursor } = progress;
+  // By any function's clock, what was stored before the first call is no later than this.
+  const begunAt = Math.floor(now) + CLOCK_SKEW_MS;
+  const asOf = given ?? (dryRun ? begunAt : undefined);
+  const filter = filterAt(asOf ?? now);
+  const isMatch = (trigger: TriggerRecord): trigger is T =>
+    matchesFilter(trigger, filter) &&
+    couldMatchAt(trigger, filter, asOf ?? Infinity) &&
+    change.appliesTo(trigger, filter);
+  const changeIfMatch = (trigger: TriggerRecord): Promise<TriggerRecord> | undefined =>
+    isMatch(trigger) ? change.apply(stampedBy(trigger, call), now) : undefined;
+
+  const oldestFirstUntil = change.isOldestFirst && begunAt + 1;
+  const byKind = dryRun ? { "one-shot": 0, recurring: 0, instance: 0 } : undefined;
+  const reply: ChangeCount = { count: 0, byKind, nextCursor: null };
+  for await (const page of scanTriggers(
+    services,
+    projectId,
+    filter,
+    scanCursor,
+    PAGE_SIZE,
+    oldestFirstUntil,
+  )) {
+    const matches = page.matches.filter((trigger) => isChangedBy(trigger, call) || isMatch(trigger));
+    try {
+      for (const trigger of matches)
+        if (!isChangedBy(trigger, call) && isMatch(trigger)) change.check?.(trigger, now);
+    } catch (refusal) {
+      // A refusal promises that nothing changed, so it is left to the call that starts with this page.
+      if (!dryRun && reply.count > 0) return reply;
+      throw refusal;
+    }
+    for (const { kind } of matches) if (byKind && kind !== "callback") byKind[kind]++;
+    const chains = matches.map((trigger) => [trigger]);
+    reply.count += dryRun ? matches.length : await changeChains(services, call, chains, changeIfMatch);
+    reply.nextCursor = cursorAt(progress, page.nextCursor);
+    if (clock.now() >= stopAt) break;
+  }
+  if (!dryRun) return reply;
+  // Then whatever follows the reply is later than `asOf`.
+  await sleepUntil(clock, Math.min(begunAt, call.now + CLOCK_SKEW_MS) + CLOCK_SKEW_MS + 1);
+  return { ...reply, asOf: isoTime(asOf ?? begunAt) };
 }
 
 /** Works for a few seconds, and says where to go on. */
 export function changeByFilter<T extends TriggerRecord>(
   services: Services,
-  { projectId, filterAt, dryRun, cursor, idempotency }: FilterCall,
+  filterCall: FilterCall,
   change: Change<T>,
 ): Promise<ChangeCount> {
+  const { projectId, filterAt, dryRun, cursor, idempotency } = filterCall;
   return answerCall(services, {
     projectId,
-    // One key serves all the pages of a change.
+    // One key serves all the calls of a change.
     idempotencyKey:
       dryRun || !idempotency ? undefined : cursor ? digest(idempotency.key, cursor) : idempotency.key,
     fingerprint: () => idempotency?.fingerprint ?? "",
-    check: filterAt,
-    async work(call, filter) {
-      const stopAt = services.clock.now() + WORK_MS;
-      const byKind = dryRun ? { "one-shot": 0, recurring: 0, instance: 0 } : undefined;
-      const reply: ChangeCount = { count: 0, byKind, nextCursor: null };
-      const until = change.isOldestFirst && call.now + CLOCK_SKEW_MS + 1;
-      for await (const page of scanTriggers(services, projectId, filter, cursor, PAGE_SIZE, until)) {
-        const candidates = page.matches.filter(change.appliesTo);
-        try {
-          for (const trigger of candidates)
-            if (!trigger.changedBy?.includes(call.seed)) change.check?.(trigger, call.now);
-        } catch (refusal) {
-          // A refusal promises that nothing changed, so it is left to the call that starts with this page.
-          if (dryRun || reply.count === 0) throw refusal;
-          return reply;
-        }
-        for (const { kind } of candidates) if (byKind && kind !== "callback") byKind[kind]++;
-        reply.count += dryRun ? candidates.length : await changePage(services, page, change, call);
-        reply.nextCursor = page.nextCursor;
-        if (services.clock.now() >= stopAt) break;
-      }
-      return reply;
-    },
+    check: (now) => filterAt(filterCall.asOf ?? progressOf(cursor)?.now ?? now),
+    work: (call) => workOnPages(services, filterCall, change, call),
   });
 }
 
 export function replayByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
   const counts = new OverviewCounts(services);
+  let sequence = 0;
   return changeByFilter(services, call, {
-    appliesTo: isReplayable,
-    // So that the triggers of an ordered tag join it in the order in which they were created.
+    appliesTo: (trigger, { outcome }): trigger is DeliveryRecord =>
+      isReplayable(trigger) && (outcome === "succeeded" || outcomeOf(trigger) !== "succeeded"),
     isOldestFirst: true,
-    apply: async (trigger, stamp, _now, inOrder) => replayRecord(services, stamp(trigger), counts, inOrder),
+    apply: (trigger) =>
+      replayRecord(
+        services,
+        trigger,
+        counts,
+        acceptedAt(services, services.clock.now(), sequence++ % PAGE_SIZE),
+      ),
   }).finally(() => counts.flush());
 }
 
 export function cancelByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
   return changeByFilter(services, call, {
     appliesTo: (trigger): trigger is TriggerRecord => isCancellable(trigger),
-    apply: (trigger, stamp) => cancelByHand(services, stamp(trigger)),
+    apply: (trigger) => cancelByHand(services, trigger),
   });
 }
 

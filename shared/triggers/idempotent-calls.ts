@@ -1,3 +1,4 @@
+import type { TriggerRecord } from "../model/trigger.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
@@ -14,6 +15,18 @@ export interface Call {
   paid?: CallRecord["paid"];
   /** Tells a repeat what quota this try has taken. False if that could not be stored. */
   notePaid(paid: NonNullable<CallRecord["paid"]>): Promise<boolean>;
+}
+
+/** A repeat knows its own work on a trigger until this many other calls have stamped it. */
+const MOST_STAMPS = 4;
+
+/** The change itself must be the write that stores the stamp. */
+export function stampedBy<T extends TriggerRecord>(trigger: T, { seed }: Call): T {
+  return { ...trigger, changedBy: [seed, ...(trigger.changedBy ?? [])].slice(0, MOST_STAMPS) };
+}
+
+export function isChangedBy(trigger: TriggerRecord, { seed }: Call): boolean {
+  return trigger.changedBy?.includes(seed) ?? false;
 }
 
 export interface CallSteps<Checked, Reply> {

@@ -5,12 +5,13 @@ import { isPending, type RecurringRecord, shownStatusOf, type TriggerRecord } fr
 import type { Caller } from "../projects/projects.ts";
 import { quotaExceeded } from "../projects/quota.ts";
 import { ApiError } from "../runtime/errors.ts";
-import { newId } from "../runtime/ids.ts";
+import { digest, idFromSeed } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { requireTrigger } from "./find.ts";
+import { answerCall, type Call, isChangedBy, stampedBy } from "./idempotent-calls.ts";
 import { saveEdit } from "./save-edit.ts";
 import { saveInstance, withQuotaFor } from "./sync-instance.ts";
 import { triggerView } from "./views.ts";
@@ -31,19 +32,23 @@ async function addInstance(
   return saved;
 }
 
-/** Makes a pending trigger due now, or adds one instance to a recurring trigger. */
-export async function runNow(services: Services, caller: Caller, id: string): Promise<Trigger> {
+function makeDue(services: Services, caller: Caller, id: string, call: Call): Promise<TriggerRecord> {
   const { projectId } = caller;
-  const instanceId = newId(services.clock.now(), services.random);
-  const due = await retryRaces(services, async (isRepeat) => {
+  const instanceId = idFromSeed(call.now, call.seed, 0);
+  return retryRaces(services, async (hasLostRace) => {
     const trigger = await requireTrigger(services, projectId, id);
-    if (trigger.kind === "recurring" && trigger.status !== "cancelled") {
-      const earlier = isRepeat ? await readTrigger(services, { projectId, id: instanceId }) : undefined;
-      return earlier ?? addInstance(services, caller, trigger, instanceId);
+    if (trigger.kind === "recurring") {
+      const mayExist = hasLostRace || call.isRepeat;
+      const earlier = mayExist && (await readTrigger(services, { projectId, id: instanceId }));
+      if (earlier) return earlier;
+      if (trigger.status !== "cancelled") return addInstance(services, caller, trigger, instanceId);
     }
+    if (isChangedBy(trigger, call)) return trigger;
     const now = services.clock.now();
-    if (isPending(trigger))
-      return trigger.next.at <= now ? trigger : saveEdit(services, trigger, dueNow(trigger, now));
+    if (isPending(trigger)) {
+      if (trigger.next.at <= now) return trigger;
+      return saveEdit(services, trigger, stampedBy(dueNow(trigger, now), call));
+    }
     const status = shownStatusOf(trigger);
     const hint = ["completed", "expired", "skipped"].includes(status) ? ". Replay it instead" : "";
     throw new ApiError(
@@ -51,6 +56,28 @@ export async function runNow(services: Services, caller: Caller, id: string): Pr
       `Only a pending or recurring trigger can be run now; this one is ${status}${hint}`,
     );
   });
-  await wakeTriggers(services, [due]);
-  return triggerView(due);
+}
+
+/** Makes a pending trigger due now, or adds one instance to a recurring trigger. */
+export async function runNow(
+  services: Services,
+  caller: Caller,
+  id: string,
+  idempotencyKey?: string,
+): Promise<Trigger> {
+  const { projectId } = caller;
+  let due: TriggerRecord | undefined;
+  // Only the id is kept for a repeat, since a stored reply outlasts an erasure.
+  const dueId = await answerCall(services, {
+    projectId,
+    idempotencyKey,
+    fingerprint: () => digest("run", id),
+    check: () => undefined,
+    async work(call) {
+      due = await makeDue(services, caller, id, call);
+      await wakeTriggers(services, [due]);
+      return due.id;
+    },
+  });
+  return triggerView(due ?? (await requireTrigger(services, projectId, dueId)));
 }

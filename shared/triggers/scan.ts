@@ -2,7 +2,7 @@ import { decodeCursor, encodeCursor } from "../contract/paging.ts";
 import { isIndexed } from "../migrations/index-old-triggers.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { inChunks } from "../runtime/collections.ts";
-import { idPrefixAt, isId, isIdPrefix } from "../runtime/ids.ts";
+import { idPrefixAt, isId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import type { Listing } from "../store/queries.ts";
 import { LISTINGS, readListedTriggers } from "../store/trigger-lists.ts";
@@ -20,7 +20,6 @@ export type { TriggerFilter };
 
 export interface ScannedPage {
   matches: TriggerRecord[];
-  isMatch(trigger: TriggerRecord): boolean;
   nextCursor: string | null;
 }
 
@@ -41,20 +40,6 @@ async function chooseCandidates(
   return few ?? byOutcome ?? byTag ?? LISTINGS.all(projectId);
 }
 
-function isPosition(text: string): boolean {
-  const [after = "", end, ...rest] = text.split(" ");
-  return isId(after) && (end === undefined || isIdPrefix(end)) && rest.length === 0;
-}
-
-/** A scan that goes oldest first has an `end`, or it would take in what is created while it runs. */
-function rangeOf(cursor: string | undefined, oldestFirstUntil?: number): { after?: string; end?: string } {
-  const position = decodeCursor(cursor, isPosition);
-  if (position === undefined)
-    return oldestFirstUntil === undefined ? {} : { end: idPrefixAt(oldestFirstUntil) };
-  const [after, end] = position.split(" ");
-  return { after, end };
-}
-
 /** Reads a project's triggers, newest first by default, `pageSize` at a time, and yields those that match. */
 export async function* scanTriggers(
   services: Services,
@@ -62,15 +47,16 @@ export async function* scanTriggers(
   filter: TriggerFilter,
   cursor: string | undefined,
   pageSize: number,
+  /** A scan that goes oldest first needs an end, or it would take in what is created while it runs. */
   oldestFirstUntil?: number,
 ): AsyncGenerator<ScannedPage> {
-  let { after, end } = rangeOf(cursor, oldestFirstUntil);
+  let after = decodeCursor(cursor, isId);
+  const end = oldestFirstUntil === undefined ? undefined : idPrefixAt(oldestFirstUntil);
   if (filter.recurringId !== undefined && !isId(filter.recurringId)) return;
   const isMatch = (trigger: TriggerRecord): boolean => matchesFilter(trigger, filter);
   const pageOf = (triggers: (TriggerRecord | undefined)[], resumeAfter?: string): ScannedPage => ({
     matches: triggers.filter((trigger) => trigger !== undefined).filter(isMatch),
-    isMatch,
-    nextCursor: encodeCursor(resumeAfter && end ? `${resumeAfter} ${end}` : resumeAfter),
+    nextCursor: encodeCursor(resumeAfter),
   });
 
   const candidates = await chooseCandidates(services, projectId, filter);

@@ -107,10 +107,41 @@ describe("by filter", () => {
       await triggerIn(world, status, { tags: ["a"] });
     }
     await world.advance(SECOND);
-    expect(await countOf("replay", { tag: "a", dryRun: true })).toBe(2);
+    expect(await countOf("replay", { tag: "a", dryRun: true })).toBe(1);
+    expect(await countOf("replay", { tag: "a", status: "completed", dryRun: true })).toBe(0);
+    expect(await countOf("replay", { tag: "a", outcome: "succeeded", dryRun: true })).toBe(1);
     expect(await countOf("cancel", { tag: "a", dryRun: true })).toBe(2);
     expect(await countOf("cancel", { tag: "a" })).toBe(2);
     expect(await countOf("cancel", { tag: "a" })).toBe(0);
+  });
+
+  test.each([
+    ["cancel", {}],
+    ["erase", {}],
+    ["update", { shift: "1h" }],
+    ["update", { set: { tags: ["b"] } }],
+  ])("with a dry run's asOf, %s %j leaves out what was created after the count", async (action, more) => {
+    await world.schedule({ at: LATER, tags: "a" });
+    await world.advance(SECOND);
+    const json = { tag: "a", ...more };
+    const dryRun = await ok(world.api("POST", `/triggers/${action}`, { json: { ...json, dryRun: true } }));
+    const { triggerId } = await world.schedule({ at: LATER, tags: "a" });
+    const before = await world.trigger(triggerId);
+    await world.advance(SECOND);
+    expect([dryRun.count, await countOf(action, { ...json, asOf: dryRun.asOf })]).toEqual([1, 1]);
+    expect(await world.trigger(triggerId)).toEqual(before);
+  });
+
+  test("asOf is the now of the filters, and leaves out dead letters of after the count", async () => {
+    world.target.respond({ status: 500 });
+    await world.bulk([{ url: "/counted" }, { url: "/later", at: "now | add 10s" }]);
+    await world.advance(5 * SECOND);
+    const json = { failedSince: "now | add -1m" };
+    const { asOf } = await ok(world.api("POST", "/triggers/replay", { json: { ...json, dryRun: true } }));
+    await world.advance(HOUR);
+    expect(await countOf("replay", { ...json, asOf })).toBe(1);
+    await world.advance(SECOND);
+    expect(pathsSent(world)).toEqual(["/counted", "/later", "/counted"]);
   });
 
   test("following the cursor cancels every match and nothing else", async () => {
@@ -130,9 +161,38 @@ describe("by filter", () => {
     [{ status: "failed" }, "status"],
     [{ tag: "a", dryRun: "true" }, "dryRun"],
     [{ tag: "a", cursor: "junk" }, "cursor"],
+    [{ tag: "a", asOf: "now" }, "asOf"],
+    [{ tag: "a", asOf: "" }, "asOf"],
   ])("%j is refused", async (json, named) => {
     for (const action of ["replay", "cancel"]) {
       await expectRefusal(world.api("POST", `/triggers/${action}`, { json }), 400, named);
     }
+  });
+});
+
+describe("running now with an idempotency key", () => {
+  const run = (id: string) =>
+    world.api("POST", `/triggers/${id}/run`, { headers: { "ttr-idempotency-key": "once" } });
+
+  test.each([
+    ["cron(0 0 1 1 *)", false],
+    ["cron(0 0 1 1 *)", true],
+    [LATER, false],
+    [LATER, true],
+  ])("a repeat for %s sends nothing more (first reply lost: %s)", async (at, isLost) => {
+    const { triggerId } = await world.schedule({ at });
+    const isReply = ({ input }) => Boolean(input.Item?.doc?.S.includes('"reply"'));
+    if (isLost) world.onCall(isReply, "kill-before");
+    expect((await run(triggerId)).status < 300).toBe(!isLost);
+    await world.advance(20 * SECOND);
+    expect((await ok(run(triggerId))).trigger).toMatchObject({ status: "completed", attempts: 1 });
+    await world.advance(HOUR);
+    expect(pathsSent(world)).toHaveLength(1);
+  });
+
+  test("the key is refused for another trigger", async () => {
+    const [first, second] = await world.bulk([{ at: LATER }, { at: LATER }]);
+    await ok(run(first.triggerId));
+    await expectRefusal(run(second.triggerId), 409, "ttr-idempotency-key");
   });
 });

@@ -2,12 +2,19 @@ import type { Command } from "commander";
 import { connect, examples } from "../connection.ts";
 import { badInput } from "../failure.ts";
 import { print, printJson } from "../output/terminal.ts";
-import { type ChangeFlags, changeCommand, changeMany, checkedFilter, printCount } from "./change-command.ts";
+import {
+  type ChangeFlags,
+  changeCommand,
+  changeMany,
+  checkedFilter,
+  hasFilterOptions,
+  printCount,
+} from "./change-command.ts";
 
 async function cancel(id: string | undefined, flags: ChangeFlags): Promise<void> {
   const filter = checkedFilter(id, flags);
   const duecall = connect(flags);
-  const isByKeyAlone = Object.keys(filter).length === 1 && !flags.dryRun && !flags.idempotencyKey;
+  const isByKeyAlone = Object.keys(filter).length === 1 && !hasFilterOptions(flags);
   if (id !== undefined) {
     const trigger = await duecall.triggers.cancel(id);
     if (flags.json) printJson(trigger);
@@ -40,7 +47,9 @@ async function erase(id: string | undefined, flags: ChangeFlags & { yes?: boolea
   const { triggers } = connect(flags);
   if (id === undefined) {
     if (!flags.yes && !flags.dryRun)
-      throw badInput("Erasing cannot be undone. Count the matches with --dry-run, then add --yes.");
+      throw badInput(
+        "Erasing cannot be undone. Count the matches with --dry-run, then add --yes and the --as-of that it prints.",
+      );
     return changeMany((options) => triggers.eraseMany(filter, options), ["erase", "Erased"], flags);
   }
   await triggers.erase(id);
@@ -55,7 +64,11 @@ export function addCancelCommand(program: Command): void {
 }
 
 export function addReplayCommand(program: Command): void {
-  changeCommand(program, "replay", "Send finished, skipped or retrying triggers now")
+  changeCommand(
+    program,
+    "replay",
+    "Send finished, skipped or retrying triggers now; by filter, successes need --outcome succeeded",
+  )
     .addHelpText("after", examples("replay TRIGGER_ID", "replay --tag billing --outcome failed --dry-run"))
     .action(replay);
 }

@@ -19,8 +19,8 @@ function triggerCommand(parent: Command, name: string, summary: string): Command
 async function chosenId(duecall: Duecall, id: string | undefined, { key }: NamingFlags): Promise<string> {
   if (id !== undefined && key === undefined) return id;
   if (id !== undefined || !key?.trim()) throw badInput("Name the trigger by its id, or else by --key.");
-  const holders = duecall.triggers.list({ customKey: key, status: ["pending", "active", "paused"] });
-  for await (const holder of holders) return holder.id;
+  const owners = duecall.triggers.list({ customKey: key, status: ["pending", "active", "paused"] });
+  for await (const owner of owners) return owner.id;
   throw new Failure("notFound", `No pending or recurring trigger has the key ${key}.`);
 }
 
@@ -51,13 +51,13 @@ export function addCronCommand(program: Command): void {
 }
 
 export function addRunCommand(program: Command): void {
-  triggerCommand(program, "run", "Send a pending trigger now, or add one run to a recurring one").action(
-    async (given: string | undefined, flags: NamingFlags) => {
+  triggerCommand(program, "run", "Send a pending trigger now, or add one run to a recurring one")
+    .option("--idempotency-key <key>", "makes repeating this command safe for 24 hours", once)
+    .action(async (given: string | undefined, flags: NamingFlags & { idempotencyKey?: string }) => {
       const duecall = connect(flags);
       const id = await chosenId(duecall, given, flags);
-      const trigger = await duecall.triggers.run(id);
+      const trigger = await duecall.triggers.run(id, { idempotencyKey: flags.idempotencyKey });
       if (flags.json) printJson(trigger);
       else print(trigger.id === id ? `${id} is due now` : `Added the run ${trigger.id}, due now`);
-    },
-  );
+    });
 }
