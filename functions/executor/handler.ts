@@ -1,23 +1,20 @@
 import type { Context } from "aws-lambda";
 import { execute } from "../../shared/firing/execute.ts";
-import { allFinished, mapConcurrently } from "../../shared/runtime/concurrency.ts";
+import { allFinished } from "../../shared/runtime/concurrency.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import { errorFields } from "../../shared/runtime/telemetry.ts";
 import type { Sender } from "../../shared/sending/sender.ts";
-import { cleanUp } from "../../shared/store/cleanup.ts";
 import { catchUp } from "../../shared/sweeping/catch-up.ts";
+import { cleanUp } from "../../shared/sweeping/clean-up.ts";
 import { wakeSpan } from "../../shared/sweeping/wake-span.ts";
 import { type WakeUp, wakeUpsIn } from "../../shared/wake-ups/message.ts";
 import { httpSenders } from "./sender.ts";
-
-const CLEANUPS_AT_ONCE = 16;
 
 /** The wake-ups that send no request, but work through the due index. */
 async function workOnIndex(services: Services, wakeUp: WakeUp, remainingMs: () => number): Promise<void> {
   if (wakeUp.kind === "span") await wakeSpan(services, wakeUp);
   if (wakeUp.kind === "catch-up") await catchUp(services, wakeUp, remainingMs);
-  if (wakeUp.kind === "cleanup")
-    await mapConcurrently(wakeUp.keys, CLEANUPS_AT_ONCE, (key) => cleanUp(services, key));
+  if (wakeUp.kind === "cleanup") await cleanUp(services, wakeUp, remainingMs);
 }
 
 export function createHandler(

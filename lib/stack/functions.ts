@@ -60,7 +60,13 @@ export function createFunctions(
     settings: { allowedTargetRanges: deployment.allowedTargetRanges?.join(",") || "," },
   };
   // Cancelling a cron finds its runs in the `related` index.
-  const changingTriggers = [reporting, store.readAndWrite, store.queryIndexes(["related"]), wakeUps.send];
+  const changingTriggers = [
+    reporting,
+    store.readAndWrite,
+    store.capacity,
+    store.queryIndexes(["related"]),
+    wakeUps.send,
+  ];
   const executing = [...changingTriggers, guardingTargets];
 
   const schedule = createFunction(scope, "schedule", deployment, [...changingTriggers, guardingTargets]);
@@ -80,13 +86,7 @@ export function createFunctions(
     scope,
     "executor",
     deployment,
-    [
-      ...executing,
-      store.capacity,
-      store.queryIndexes(["due"]),
-      longLane.handOver,
-      ...(placement ? [joiningVpc()] : []),
-    ],
+    [...executing, store.queryIndexes(["due"]), longLane.handOver, ...(placement ? [joiningVpc()] : [])],
     {
       recursiveLoop,
       memorySize: deployment.executorMemoryMegabytes ?? FUNCTIONS.executor.memoryMegabytes,
@@ -123,7 +123,7 @@ export function createFunctions(
     scope,
     "sweeper",
     deployment,
-    [...changingTriggers, store.capacity, store.migrate, store.queryIndexes(["due", "pending"])],
+    [...changingTriggers, store.migrate, store.queryIndexes(["due", "pending"])],
     { maxEventAge: sweepInterval, retryAttempts: 0 },
   );
   new Rule(scope, "Sweep", {

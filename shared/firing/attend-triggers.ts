@@ -1,18 +1,15 @@
 import { isExpiredAt } from "../model/transitions.ts";
 import { attentionAt, isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
+import { NEAR_MS } from "../rules/timings/wake-ups.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import { readBlob } from "../store/blobs.ts";
 import { dueTriggersOf } from "../waiting/due-triggers.ts";
-import { LONG_LEAD_MS } from "../wake-ups/queue.ts";
 import { admit } from "./admit-triggers.ts";
 import type { Invocation } from "./invocation.ts";
 import { prepareBatch } from "./prepare-batch.ts";
 import { settle } from "./record-ending.ts";
 import { mustNotOverlap, skipIfOverlapping } from "./skip-overlap.ts";
-
-/** A wake-up comes at most a second before its lead. What is further off than this has a wake-up of its own. */
-export const NEAR_MS = LONG_LEAD_MS + 2000;
 
 /** A body whose read would begin later than this before its time is left to its claim. */
 const READ_BODIES_AHEAD_MS = 350;

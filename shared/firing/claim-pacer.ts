@@ -1,10 +1,5 @@
 import type { Services } from "../runtime/services.ts";
-
-/** Longer than the SDK waits between two tries of a throttled call. */
-const OVERLOAD_LASTS_MS = 5000;
-
-/** Claims and results together, while the table is overloaded. */
-const MOST_WRITES = 8;
+import { mostWritesAtOnce } from "../store/pacing.ts";
 
 /**
  * Puts results before claims. While the table keeps up, it holds nothing back. Once the table refuses calls,
@@ -46,8 +41,7 @@ export class ClaimPacer {
   }
 
   #release(): void {
-    const isOverloaded = this.#services.aws.wasTableOverloaded(OVERLOAD_LASTS_MS);
-    const most = isOverloaded ? Math.max(1, MOST_WRITES - this.#results) : Infinity;
+    const most = Math.max(1, mostWritesAtOnce(this.#services) - this.#results);
     while (this.#waiting.length > 0 && this.#claims < most) {
       this.#claims++;
       this.#waiting.shift()?.();

@@ -1,13 +1,14 @@
 import { resumed, ticked } from "../model/recurrence.ts";
 import type { RecurringRecord } from "../model/trigger.ts";
 import { DEFAULT_TIMEOUT_SECONDS } from "../rules/policy-resolution.ts";
+import { EARLIEST_WAKE_UP_MS, NEAR_MS } from "../rules/timings/wake-ups.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { newId } from "../runtime/ids.ts";
 import { persevere } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
 import { readUnfinishedRuns } from "../triggers/find.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
-import { attend, NEAR_MS } from "./attend-triggers.ts";
+import { attend } from "./attend-triggers.ts";
 import type { Invocation } from "./invocation.ts";
 
 type Tick = { outcome: "ticked" | "changed"; trigger: RecurringRecord } | { outcome: "overtaken" };
@@ -45,7 +46,7 @@ async function endPause(invocation: Invocation, known: RecurringRecord): Promise
     return saveTrigger(services, resumed(trigger, next, services.clock.now()));
   });
   if (!active) return;
-  if (active.pending.at > services.clock.now() + NEAR_MS - 1000) invocation.wake(active);
+  if (active.pending.at > services.clock.now() + EARLIEST_WAKE_UP_MS) invocation.wake(active);
   await tendRecurring(invocation, active);
 }
 
@@ -75,7 +76,7 @@ export async function tendRecurring(invocation: Invocation, first: RecurringReco
     const result = await tick(invocation, trigger);
     if (result.outcome === "overtaken") return;
     known = result.trigger;
-    const isFar = known.pending.at > services.clock.now() + NEAR_MS - 1000;
+    const isFar = known.pending.at > services.clock.now() + EARLIEST_WAKE_UP_MS;
     const isSpent =
       invocation.spareCapacity <= 0 || invocation.laneFor(DEFAULT_TIMEOUT_SECONDS) !== undefined;
     isHandedOn = result.outcome === "ticked" && (isFar || isSpent);

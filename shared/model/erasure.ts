@@ -53,6 +53,11 @@ export function blanked(trigger: TriggerRecord, now: number): TriggerRecord {
   };
 }
 
+/** Then it is the cleanup's, and stands in no other trigger's way. */
+export function awaitsOnlyErasure({ followUps }: TriggerRecord): boolean {
+  return followUps?.every(({ kind }) => kind === "erasure") ?? false;
+}
+
 /** Undefined if it does not name the instance. An active trigger's pending one is for `syncInstance` to replace. */
 export function withoutInstance(
   trigger: RecurringRecord,

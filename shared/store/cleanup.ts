@@ -10,7 +10,7 @@ import { triggerKey } from "./triggers.ts";
  * Blobs and custom keys have no TTL, because their owner may wait or be replayed for any length of time.
  * This deletes one whose owner is gone, or else sets when to look again.
  */
-export async function cleanUp(services: Services, { pk, sk }: Key): Promise<void> {
+export async function deleteIfOwnerless(services: Services, { pk, sk }: Key): Promise<void> {
   const key = { pk, sk };
   const now = services.clock.now();
   const item = await readItem(services, key);

@@ -1,3 +1,4 @@
+import { awaitsOnlyErasure } from "../model/erasure.ts";
 import { attentionAt, outcomeOf, type TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { readRecords } from "./batches.ts";
@@ -29,6 +30,7 @@ export function triggerKey({ projectId, id }: TriggerName): Key {
 function dueOf(trigger: TriggerRecord): Due | undefined {
   const at = attentionAt(trigger);
   if (at === undefined) return undefined;
+  if (awaitsOnlyErasure(trigger)) return { section: "cleanup", at };
   // A trigger for a past time is not overdue until its wake-up has had time to arrive.
   return {
     section: trigger.status === "running" ? "leases" : "triggers",

@@ -1,9 +1,10 @@
 import { blanked, blankFor } from "../model/erasure.ts";
 import type { RecurringRecord, TriggerRecord } from "../model/trigger.ts";
 import { sleepUntil } from "../runtime/clock.ts";
-import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
+import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteCallbacks, deleteExecutions } from "../store/erasures.ts";
+import { inSpareCapacity } from "../store/pacing.ts";
 import { retryRaces } from "../store/races.ts";
 import { LISTINGS, readListedTriggers } from "../store/trigger-lists.ts";
 import { readTrigger, readTriggers, saveTrigger, type TriggerName } from "../store/triggers.ts";
@@ -12,8 +13,6 @@ import { awaitClaimedRequest, CLAIMED_RUNS_LEAVE_MS } from "./await-claimed.ts";
 import { INSTANCES_PER_PAGE } from "./cancel-runs.ts";
 import { requireTrigger } from "./find.ts";
 import { removeOutdated } from "./remove-outdated.ts";
-
-const ERASURES_AT_ONCE = 32;
 
 /** Blanks the trigger, and removes what the API would still show or an executor send. Throws `LostRace`. */
 async function blankOut(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
@@ -34,7 +33,7 @@ async function eraseInstances(
   found: [TriggerName, TriggerRecord | undefined][],
 ): Promise<void> {
   const blanks: TriggerRecord[] = [];
-  await mapConcurrently(found, ERASURES_AT_ONCE, ([name, known]) =>
+  await inSpareCapacity(services, found, ([name, known]) =>
     retryRaces(services, async (isRepeat) => {
       const instance = isRepeat ? await readTrigger(services, name) : known;
       if (!instance) blanks.push(await saveTrigger(services, blankFor(name, services.clock.now())));

@@ -1,6 +1,5 @@
 import { withoutInstance } from "../model/erasure.ts";
 import type { DeliveryRecord, RecurringRecord, TriggerRecord } from "../model/trigger.ts";
-import { allFinished } from "../runtime/concurrency.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { discardBlob } from "../store/blobs.ts";
@@ -70,15 +69,19 @@ export async function finishErasure(services: Services, blank: TriggerRecord): P
   const names = [createdBy, definedBy, kind === "recurring" ? id : undefined].filter(
     (name) => name !== undefined,
   );
-  await allFinished([
-    markErased(services, projectId, names),
-    deleteExecutions(services, blank),
-    deleteCallbacks(services, blank),
-    deleteBodies(services, blank),
-    deleteTagRows(services, blank),
-    deleteRowsNaming(services, blank),
-    forgetInKey(services, blank),
-    blank.kind === "recurring" ? eraseAllInstances(services, blank) : forgetInRecurring(services, blank),
-  ]);
+  // One at a time, so that a large erasure has few AWS calls under way.
+  await markErased(services, projectId, names);
+  for (const remove of [
+    deleteExecutions,
+    deleteCallbacks,
+    deleteBodies,
+    deleteTagRows,
+    deleteRowsNaming,
+    forgetInKey,
+  ])
+    await remove(services, blank);
+  await (blank.kind === "recurring"
+    ? eraseAllInstances(services, blank)
+    : forgetInRecurring(services, blank));
   await deleteTrigger(services, blank);
 }

@@ -2,6 +2,7 @@ import { limitsAt } from "../limits/tag-limits.ts";
 import { type Backlog, drainedByOtherUntil, isAsSeen } from "../model/backlog.ts";
 import { type Demand, demandAt, ONE_REQUEST } from "../model/demand.ts";
 import type { Config } from "../projects/config.ts";
+import { mostWritesAtOnce } from "../store/pacing.ts";
 import type { Executor } from "./executor.ts";
 import type { GateKeeper } from "./gate-keeper.ts";
 import type { GateKeepers } from "./gate-keepers.ts";
@@ -9,9 +10,6 @@ import { BETWEEN_LOOKS_MS, closeBacklog, leaveGate } from "./leave-gate.ts";
 import { serveRound } from "./serve-round.ts";
 
 const MOST_PER_ROUND = 100;
-/** An overloaded table takes claims slowly, and more reservations would only go stale. */
-const MOST_PER_OVERLOADED_ROUND = 8;
-const OVERLOAD_LASTS_MS = 5000;
 const CLEARING_GROWTH = 25;
 const PASSING_ON_GROWTH = 3;
 
@@ -30,7 +28,7 @@ async function configFor(executor: Executor, keeper: GateKeeper, backlog: Backlo
  */
 export async function lookAtGate(keepers: GateKeepers, keeper: GateKeeper): Promise<number> {
   const { executor } = keepers;
-  const { aws, clock } = executor.services;
+  const { clock } = executor.services;
   const { session, reader } = keeper;
   const peeked = await session.peek();
   const gate = peeked.backlog ? peeked : await session.flush();
@@ -39,7 +37,8 @@ export async function lookAtGate(keepers: GateKeepers, keeper: GateKeeper): Prom
   if (drainedByOtherUntil(gate.backlog, executor.id, clock.now()))
     return leaveGate(executor, keeper, { config: known });
 
-  const most = aws.wasTableOverloaded(OVERLOAD_LASTS_MS) ? MOST_PER_OVERLOADED_ROUND : MOST_PER_ROUND;
+  // An overloaded table takes claims slowly, and more reservations would only go stale.
+  const most = Math.min(MOST_PER_ROUND, mostWritesAtOnce(executor.services));
   const limits = limitsAt(known, session.tag);
   const roomFor = async (demands: Demand[]): Promise<number> =>
     (await session.room.find(gate, known, limits, demands)).times.length;

@@ -1,21 +1,13 @@
+import { sum } from "../runtime/collections.ts";
 import type { Services } from "../runtime/services.ts";
+import type { DueTriggerEntry } from "../store/due-index.ts";
+import { tablePace } from "../store/pacing.ts";
 import { TRIGGERS_PER_MESSAGE, type WakeUp, type WakeUpOf } from "./message.ts";
-
-/** Firing a trigger takes three write units in the due index, which is the first to run out. */
-const WRITE_UNITS_PER_TRIGGER = 3;
-
-/** The rest is for the API and for other projects. */
-const SHARE_OF_TABLE = 0.9;
 
 const LATE_MS = 5000;
 
-/** How many triggers a second the table is known to take. More than that in one second is a burst. */
-export function tablePace(services: Services): number {
-  return Math.ceil((Number(services.settings("tableWriteUnits")) * SHARE_OF_TABLE) / WRITE_UNITS_PER_TRIGGER);
-}
-
 /** The pace for each of several bursts: an equal share, and what the small ones leave goes to the large ones. */
-export function fairPace(pace: number, counts: number[]): number {
+function fairPace(pace: number, counts: number[]): number {
   const ascending = counts.toSorted((a, b) => a - b);
   let left = pace;
   for (const [at, count] of ascending.entries()) {
@@ -44,6 +36,41 @@ export function widened(range: DueRange | undefined, { since, through }: DueRang
 
 export function catchUpWakeUp(projectId: string, range: DueRange, pace?: number): WakeUpOf<"catch-up"> {
   return { kind: "catch-up", projectId, at: range.since, since: range.since, through: range.through, pace };
+}
+
+/**
+ * Triggers that were found in the due index, and are to be woken together. If the table cannot take them all in a
+ * second, each project with more than one message of them gets a catch-up, and a share of the table's pace.
+ */
+export class FoundTriggers {
+  readonly #pace: number;
+  readonly #lots = new Map<string, { count: number; range?: DueRange; triggers: DueTriggerEntry[] }>();
+
+  constructor(services: Services) {
+    this.#pace = tablePace(services);
+  }
+
+  add(trigger: DueTriggerEntry): void {
+    const lot = this.#lots.get(trigger.projectId) ?? { count: 0, triggers: [] };
+    this.#lots.set(trigger.projectId, lot);
+    lot.range = widened(lot.range, { since: trigger.at, through: trigger.at });
+    if (++lot.count <= Math.max(this.#pace, TRIGGERS_PER_MESSAGE)) lot.triggers.push(trigger);
+  }
+
+  /** For those that were added since it was last asked. The earlier ones still count. */
+  takeWakeUps(via: "span" | "sweep"): WakeUp[] {
+    const counts = [...this.#lots.values()].map(({ count }) => count);
+    const mostWoken = sum(counts) > this.#pace ? TRIGGERS_PER_MESSAGE : Infinity;
+    const share = fairPace(
+      this.#pace,
+      counts.filter((count) => count > mostWoken),
+    );
+    return [...this.#lots].flatMap(([projectId, { count, range, triggers }]): WakeUp[] => {
+      this.#lots.set(projectId, { count, triggers: [] });
+      if (range && count > mostWoken) return [catchUpWakeUp(projectId, range, share)];
+      return triggers.map(({ id, at }) => ({ kind: "triggers", projectId, at, ids: [id], via }));
+    });
+  }
 }
 
 /**

@@ -23,11 +23,8 @@ const WakeUpSchema = v.variant("kind", [
     pace: v.optional(v.number()),
   }),
   v.object({ kind: v.literal("span"), at: v.number(), start: v.number() }),
-  v.object({
-    kind: v.literal("cleanup"),
-    at: v.number(),
-    keys: v.array(v.object({ pk: v.string(), sk: v.string() })),
-  }),
+  // Stands for all that the cleanup section of the due index has by then.
+  v.object({ kind: v.literal("cleanup"), at: v.number() }),
   // Asks for nothing. On its way it keeps a dispatcher and an executor from going cold.
   v.object({ kind: v.literal("warm-up"), at: v.number() }),
 ]);

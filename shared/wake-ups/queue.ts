@@ -1,4 +1,5 @@
 import { SendMessageBatchCommand } from "@aws-sdk/client-sqs";
+import { LEAD_MS } from "../rules/timings/wake-ups.ts";
 import { groupBy, inChunks } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -7,24 +8,16 @@ import { encodeMessage, merge, pack, type WakeUp } from "./message.ts";
 
 const LONGEST_DELAY_SECONDS = 900;
 
-/** Covers the trip through the dispatcher, with both functions starting cold. The executor sleeps what is left. */
-export const LEAD_MS = 1000;
-
-/** For an executor that has many connections to open, each with a TLS handshake. */
-export const LONG_LEAD_MS = 2000;
 const MOST_TRIGGERS_WITH_SHORT_LEAD = 25;
 
 const MESSAGES_PER_CALL = 10;
 const CALLS_AT_ONCE = 8;
 
-/** The least that a span may choose, for a second that follows another with work and so finds the functions warm. */
-export const WARM_LEAD_MS = 750;
-
 export function leadMsOf(wakeUp: WakeUp): number {
-  if (wakeUp.kind === "catch-up") return LONG_LEAD_MS;
-  if (wakeUp.kind !== "triggers") return LEAD_MS;
-  if (wakeUp.ids.length > MOST_TRIGGERS_WITH_SHORT_LEAD) return LONG_LEAD_MS;
-  return wakeUp.via === "span" ? WARM_LEAD_MS : LEAD_MS;
+  if (wakeUp.kind === "catch-up") return LEAD_MS.long;
+  if (wakeUp.kind !== "triggers") return LEAD_MS.usual;
+  if (wakeUp.ids.length > MOST_TRIGGERS_WITH_SHORT_LEAD) return LEAD_MS.long;
+  return wakeUp.via === "span" ? LEAD_MS.warm : LEAD_MS.usual;
 }
 
 /** Zero when it is time to hand the wake-up to an executor. */

@@ -1,10 +1,8 @@
+import { SCHEDULE_AHEAD_MS } from "../rules/timings/wake-ups.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
 import { encodeMessage, type WakeUpOf } from "./message.ts";
-
-/** Scheduler may be a minute late, so a message reaches SQS 4 to 5 minutes early, and a delay does the rest. */
-const AHEAD_MS = 5 * 60_000;
 
 /** Scheduler allows 250 calls a second in its smaller regions. */
 const CALLS_AT_ONCE = 24;
@@ -19,7 +17,7 @@ async function createSchedule(services: Services, span: WakeUpOf<"span">): Promi
   const command = new CreateScheduleCommand({
     Name: `span-${new Date(span.start).toISOString().slice(0, 16).replace(":", "")}`,
     GroupName: services.settings("scheduleGroup"),
-    ScheduleExpression: `at(${new Date(span.at - AHEAD_MS).toISOString().slice(0, 19)})`,
+    ScheduleExpression: `at(${new Date(span.at - SCHEDULE_AHEAD_MS).toISOString().slice(0, 19)})`,
     ScheduleExpressionTimezone: "UTC",
     FlexibleTimeWindow: { Mode: "OFF" },
     ActionAfterCompletion: "DELETE",

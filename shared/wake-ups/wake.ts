@@ -1,4 +1,6 @@
+import { awaitsOnlyErasure } from "../model/erasure.ts";
 import { attentionAt, type TriggerRecord } from "../model/trigger.ts";
+import { SECOND_MS, startOfSecond } from "../rules/durations.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
@@ -52,10 +54,12 @@ export async function wake(services: Services, wakeUps: WakeUp[]): Promise<void>
 
 /** Each has the time under which its trigger stands in the due index, where a catch-up would look for it. */
 export function wakeUpsOf(triggers: TriggerRecord[]): WakeUp[] {
-  return triggers.flatMap((trigger) => {
+  return triggers.flatMap((trigger): WakeUp | [] => {
     const at = attentionAt(trigger);
     const { projectId, id, updatedAt } = trigger;
-    return at === undefined ? [] : { kind: "triggers", projectId, at: Math.max(at, updatedAt), ids: [id] };
+    if (at === undefined) return [];
+    if (awaitsOnlyErasure(trigger)) return { kind: "cleanup", at: startOfSecond(at) + SECOND_MS };
+    return { kind: "triggers", projectId, at: Math.max(at, updatedAt), ids: [id] };
   });
 }
 

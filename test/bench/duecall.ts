@@ -14,6 +14,7 @@ export async function startDuecall() {
       body,
     );
     if (reply.status !== 200) throw new Error(`${path} gave ${reply.status} ${reply.text}`);
+    return reply.text;
   }
 
   async function openLane(tag: string, limit?: Limit) {
@@ -55,5 +56,5 @@ export async function startDuecall() {
       },
     };
   }
-  return { openLane, pid: server.pid, stop: () => server.stop() };
+  return { call, openLane, pid: server.pid, stop: () => server.stop() };
 }

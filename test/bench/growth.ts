@@ -21,7 +21,7 @@ async function sweeperCalls() {
   return counts;
 }
 
-async function withPeakMegabytes<T>(pid: number, work: Promise<T>) {
+export async function withPeakMegabytes<T>(pid: number, work: Promise<T>) {
   let peak = 0;
   const sampling = setInterval(() => {
     peak = Math.max(

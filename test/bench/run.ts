@@ -1,8 +1,10 @@
 /** `npm run bench -- [--runs N] [PART...]`. With no part named, all of them run. */
+
 import { cpus, totalmem } from "node:os";
 import { parseArgs } from "node:util";
 import { cleanUpDevServers } from "../local/dev-server.ts";
 import { asOnLambda } from "./as-on-lambda.ts";
+import { besideBulkWork } from "./beside-bulk-work.ts";
 import { bundles } from "./bundles.ts";
 import { bursts } from "./bursts.ts";
 import { costs } from "./costs.ts";
@@ -23,6 +25,7 @@ const OWN_PARTS = {
   bundles,
   growth,
   finding,
+  beside: besideBulkWork,
 };
 const PARTS = [...Object.keys(WORKLOADS), ...Object.keys(OWN_PARTS)];
 

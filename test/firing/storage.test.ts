@@ -130,12 +130,13 @@ describe("cleanup", () => {
     },
   );
 
-  test("spreads one sweep's deletes over executors, at the table's pace", async () => {
-    const world = await unsweptWorld({ settings: { tableWriteUnits: "100" } });
+  test("takes a third of the table's pace", async () => {
+    const world = await unsweptWorld({ settings: { tableWriteUnits: "300" } });
     await world.bulk(range(300).map((n) => ({ customKey: `k${n}`, at: world.start - DAY })));
     const keysLeft = () => keysOf(world).filter((key) => key.startsWith("K#")).length;
     await age(world, 32);
-    expect(keysLeft()).toBe(200);
+    // A second's worth at once, and that of the second since.
+    expect(keysLeft()).toBeCloseTo(240, -1);
     await world.advance(10 * SECOND);
     expect(keysLeft()).toBe(0);
   });

@@ -6,7 +6,7 @@ import type { DueRange } from "../wake-ups/bursts.ts";
 const REMEMBERED_MS = 60_000;
 
 /** Takes a project's triggers from the due index, pass after pass, leaving out those that it has just taken. */
-export class BacklogReader {
+export class RangeReader {
   readonly #services: Services;
   readonly #projectId: string;
   /** Oldest first. */

@@ -1,4 +1,5 @@
 import { attentionAt } from "../model/trigger.ts";
+import { LOST_AFTER_MS } from "../rules/timings/wake-ups.ts";
 import { inChunks, sum } from "../runtime/collections.ts";
 import type { Services } from "../runtime/services.ts";
 import type { DueTriggerEntry } from "../store/due-index.ts";
@@ -11,9 +12,7 @@ const SAMPLES_PER_ROUND = 100;
 /** A trigger is not expected to have started sooner than this after it could. */
 const STARTS_WITHIN_MS = 500;
 
-/** After this, its wake-up is taken to be lost, and holds up no others. */
-const GIVE_UP_MS = 15_000;
-/** Fewer than that takes, so that a stall shows before the triggers are forgotten. */
+/** Fewer than it takes for a wake-up to count as lost, so that a stall shows before the triggers are forgotten. */
 const STALLED_AFTER_ROUNDS = 10;
 
 /** After a round with delays the pace falls by between these shares. One overshoot delays several rounds. */
@@ -39,7 +38,7 @@ const countOf = (samples: Sample[]): number => sum(samples.map(({ standsFor }) =
  * Finds how many triggers a second can be started, by reading back those that were handed out. So it slows down for
  * any cause: the table, one partition of it, or Lambda's concurrency.
  */
-export class Pacer {
+export class CatchUpPace {
   /** Triggers a second. */
   pace: number;
   readonly #services: Services;
@@ -101,7 +100,7 @@ export class Pacer {
       this.pace *= 1 + Math.min(GROWTH * (++this.#calmRounds) ** 2, MOST_GROWTH);
     }
     this.#unstarted = this.#unstarted.filter(
-      (sample) => !started.has(sample) && now - sample.couldStartAt < GIVE_UP_MS,
+      (sample) => !started.has(sample) && now - sample.couldStartAt < LOST_AFTER_MS.trigger,
     );
   }
 }
