@@ -27,7 +27,14 @@ export function projectOperations(services: Services): Operations<typeof PROJECT
     getTagStatus: ({ caller, pathValue: tag }) => getTagStatus(services, caller.projectId, checkOneTag(tag)),
 
     listKeys: async ({ caller }) => ({ keys: await listKeys(services, caller.projectId), nextCursor: null }),
-    createKey: ({ caller, body }) => createKey(services, caller.projectId, body),
+    createKey({ caller, apiKey: callerApiKey, headers: { "ttr-idempotency-key": idempotencyKey }, body }) {
+      return createKey(
+        services,
+        caller.projectId,
+        body,
+        idempotencyKey === undefined ? undefined : { callerApiKey, idempotencyKey },
+      );
+    },
     async revokeKey({ caller, pathValue: id }) {
       await revokeKey(services, caller.projectId, id);
       return { ok: true };

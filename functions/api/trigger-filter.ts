@@ -2,7 +2,7 @@ import type * as v from "valibot";
 import type { ExecutionsQuerySchema, TriggerFiltersSchema } from "../../shared/contract/requests.ts";
 import { TRIGGER_STATUSES, type TriggerStatus } from "../../shared/model/statuses.ts";
 import type { ExecutionFilter } from "../../shared/reports/executions.ts";
-import { resolveBound, resolvePeriod } from "../../shared/rules/periods.ts";
+import { resolvePeriod } from "../../shared/rules/periods.ts";
 import { quote, refuseField } from "../../shared/rules/refusal.ts";
 import { isTag, isTagOrPattern, TAG_FORMAT } from "../../shared/rules/tags.ts";
 import { PENDING_STATUSES, type TriggerFilter } from "../../shared/triggers/filter.ts";
@@ -41,10 +41,17 @@ function tagAndRangeOf(
 }
 
 export function triggerFilterOf(given: GivenFilters, now: number): TriggerFilter {
-  const { status, tag, since, until, failedSince, ...exact } = given;
+  const { status, tag, since, until, failedSince, failedUntil, ...exact } = given;
   const filter: TriggerFilter = { ...exact, ...tagAndRangeOf({ tag, since, until }, now) };
   if (status !== undefined) filter.statuses = statusesOf(status);
-  if (failedSince !== undefined) filter.failedSince = resolveBound(failedSince, "failedSince", now);
+  if (failedSince !== undefined || failedUntil !== undefined) {
+    const failed = resolvePeriod({ since: failedSince, until: failedUntil }, now, undefined, [
+      "failedSince",
+      "failedUntil",
+    ]);
+    filter.failedSince = failed.since ?? 0;
+    filter.failedUntil = failed.until;
+  }
   return filter;
 }
 

@@ -24,12 +24,13 @@ export function withFilterOptions(command: Command): Command {
     .option("--since <time>", 'scheduled at or after, such as "now | add -1h"', once)
     .option("--until <time>", "scheduled at or before", once)
     .option("--failed-since <time>", "became a dead letter at or after", once)
+    .option("--failed-until <time>", "became a dead letter at or before", once)
     .optionsGroup("Options:");
 }
 
 /** Only the filters that were given. */
 export function filterOf(flags: FilterFlags): TriggerFilter {
-  const { status, kind, outcome, tag, key, recurring, since, until, failedSince } = flags;
+  const { status, kind, outcome, tag, key, recurring, since, until, failedSince, failedUntil } = flags;
   const filter = {
     status,
     kind,
@@ -40,6 +41,7 @@ export function filterOf(flags: FilterFlags): TriggerFilter {
     since,
     until,
     failedSince,
+    failedUntil,
   };
   return Object.fromEntries(Object.entries(filter).filter(([, value]) => value !== undefined));
 }

@@ -1,13 +1,16 @@
 import type { Key } from "../contract/replies.ts";
 import type { Credential, NewCredential, NewSigningSecret, SigningSecret } from "../contract/secrets.ts";
-import { Endpoints, segment } from "./transport.ts";
-import type { CallOptions, Listing, ListOptions } from "./types.ts";
+import { Endpoints, keyHeader, segment } from "./transport.ts";
+import type { CallOptions, IdempotentCallOptions, Listing, ListOptions } from "./types.ts";
 
 /** These need an admin key. */
 export class Keys extends Endpoints {
   /** `apiKey` is shown only here. */
-  create(key: Pick<Key, "name" | "role">, options?: CallOptions): Promise<{ key: Key; apiKey: string }> {
-    return this.transport.call("POST", "/keys", { ...options, json: key, repeat: "doubled" });
+  create(
+    key: Pick<Key, "name" | "role">,
+    { signal, idempotencyKey }: IdempotentCallOptions = {},
+  ): Promise<{ key: Key; apiKey: string }> {
+    return this.transport.call("POST", "/keys", { signal, json: key, headers: keyHeader(idempotencyKey) });
   }
 
   list(options?: CallOptions): Listing<Key> {

@@ -169,6 +169,10 @@ export function conditional({ ifMatch, ifNoneMatch, ...options }: ConditionalOpt
   return { ...options, headers, repeat: Object.keys(headers).length > 0 ? "refused" : "same" };
 }
 
+export function keyHeader(idempotencyKey: string = crypto.randomUUID()): Record<string, string> {
+  return { "ttr-idempotency-key": headerText(idempotencyKey) };
+}
+
 /** One segment of a path. URL parsing would turn an empty or dotted one into another endpoint's path. */
 export function segment(text: string): string {
   if (/^\.{0,2}$/.test(text)) throw new TypeError(`"${text}" cannot be part of a URL's path`);

@@ -1,6 +1,6 @@
 import type { Execution, StoredRequest, Trigger } from "../contract/replies.ts";
 import { checkDates, toJsonChange } from "./items.ts";
-import { type Call, Endpoints, headerText, segment } from "./transport.ts";
+import { type Call, Endpoints, keyHeader, segment } from "./transport.ts";
 import type {
   CallOptions,
   ExecutionFilter,
@@ -23,10 +23,6 @@ function withStatusText<Filter extends TriggerFilter>({
 }: Filter): Omit<Filter, "status"> & { status: string | undefined } {
   if (status?.length === 0) throw new TypeError("status must name at least one status");
   return { ...others, status: typeof status === "object" ? status.join(",") : status };
-}
-
-function keyHeader(idempotencyKey: string = crypto.randomUUID()): Record<string, string> {
-  return { "ttr-idempotency-key": headerText(idempotencyKey) };
 }
 
 function sumOf(total: ManyProgress, { count, byKind, asOf }: ManyProgress): ManyProgress {

@@ -3,7 +3,7 @@ import { NewPolicySchema, PolicyBodySchema } from "../rules/policy-validation.ts
 import type { Endpoints } from "./endpoint.ts";
 import { IfMatchSchema, PreconditionsSchema } from "./preconditions.ts";
 import { KeySchema, Ok, ProjectReplySchema, TagPolicySchema, TagStatusSchema } from "./replies.ts";
-import { NewKeySchema, PageQuerySchema } from "./requests.ts";
+import { BatchHeadersSchema, NewKeySchema, PageQuerySchema } from "./requests.ts";
 import { NextCursor } from "./trigger-endpoints.ts";
 
 const OnePolicy = v.strictObject({ tagPolicy: TagPolicySchema });
@@ -81,6 +81,7 @@ export const PROJECT_ENDPOINTS = {
     path: "/keys",
     summary: "Create an API key, which is shown only in this reply",
     access: "admin key",
+    headers: BatchHeadersSchema,
     body: NewKeySchema,
     reply: v.strictObject({ key: KeySchema, apiKey: v.string() }),
   },

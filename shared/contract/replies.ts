@@ -23,6 +23,10 @@ export const TriggerSchema = v.strictObject({
   scheduledAt: v.pipe(Time, v.description("For a recurring trigger, its next run.")),
   nextAttemptAt: v.nullable(Time),
   expiresAt: v.nullable(Time),
+  cronExpiresAt: v.pipe(
+    OptionalText,
+    v.description("The expiry that a recurring trigger gives each of its runs."),
+  ),
   attempts: Count,
   blockedBy: v.pipe(
     OptionalText,
@@ -158,6 +162,7 @@ export const OverviewSchema = v.strictObject({
         failed: Count,
         deadLetters: Count,
         replayed: v.pipe(Count, v.description("How many of these dead letters have since been replayed.")),
+        retries: v.pipe(Count, v.description("How many of these attempts were automatic retries.")),
         latenessP50Ms: v.nullable(Count),
         latenessP99Ms: v.nullable(Count),
       }),
@@ -165,5 +170,9 @@ export const OverviewSchema = v.strictObject({
     v.description("Oldest first, with no gaps. Lateness is rounded, and leaves out waits on a limit."),
   ),
   dueNext: v.array(TriggerSchema),
+  dueNextIsPartial: v.pipe(
+    v.boolean(),
+    v.description("The search for `dueNext` gave up before it had 10, or reached the end."),
+  ),
 });
 export type Overview = v.InferOutput<typeof OverviewSchema>;

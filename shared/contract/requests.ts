@@ -138,6 +138,9 @@ const FILTERS = {
   failedSince: v.optional(
     described(QueryTime, "Only triggers that became dead letters at this time or later."),
   ),
+  failedUntil: v.optional(
+    described(QueryTime, "Only triggers that became dead letters at this time or earlier."),
+  ),
 };
 export const TriggerFiltersSchema = v.strictObject(FILTERS);
 export type TriggerFilters = v.InferInput<typeof TriggerFiltersSchema>;

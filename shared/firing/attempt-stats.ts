@@ -43,6 +43,7 @@ export class AttemptStats {
 
     const names: (keyof Counts)[] = [isSuccess(execution) ? "succeeded" : "failed"];
     if (execution.isDeadLetter) names.push("deadLetters");
+    if (execution.triggeredBy === "retry") names.push("retries");
     if (lateMs !== undefined) names.push(`late${latenessClassOf(lateMs)}`);
     this.#counts.add(trigger, execution.endedAt ?? clock.now(), names);
   }

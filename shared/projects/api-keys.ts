@@ -17,12 +17,19 @@ export function hashOf(apiKey: string): string {
   return createHash("sha256").update(apiKey).digest("base64url");
 }
 
+export const SECRET_BYTES = 20;
+
+export function apiKeyOf(projectId: string, secret: Buffer): string {
+  return `ttr_${projectId.replaceAll("-", "")}${secret.toString("hex", 0, SECRET_BYTES)}`;
+}
+
 export function newKey(
   { clock, random }: Services,
   projectId: string,
   { name, role }: Pick<Key, "name" | "role">,
+  secret: Buffer = random.bytes(SECRET_BYTES),
 ): { record: KeyRecord; apiKey: string } {
-  const apiKey = `ttr_${projectId.replaceAll("-", "")}${random.bytes(20).toString("hex")}`;
+  const apiKey = apiKeyOf(projectId, secret);
   const createdAt = new Date(clock.now()).toISOString();
   const id = newId(clock.now(), random);
   return {
@@ -31,6 +38,6 @@ export function newKey(
   };
 }
 
-export function keyView({ hash: _hash, ...key }: KeyRecord): Key {
+export function keyView({ hash: _hash, repeat: _repeat, ...key }: KeyRecord): Key {
   return key;
 }

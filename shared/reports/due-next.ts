@@ -1,32 +1,43 @@
-import type { Trigger } from "../contract/replies.ts";
+import type { Overview } from "../contract/replies.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { readTriggers } from "../store/triggers.ts";
 import { duePositionOf, NotIndexedYet, scanByDueTime } from "../triggers/scan-by-due-time.ts";
 import { triggerView } from "../triggers/views.ts";
 import { collectPage, FILTERED_BATCH_SIZE } from "./collect-page.ts";
+import { awaitsRunOf } from "./next-runs.ts";
 
 const MOST_DUE_NEXT = 10;
 
-async function readUpcoming(services: Services, projectId: string, tag?: string): Promise<PendingRecord[]> {
+async function readUpcoming(
+  services: Services,
+  projectId: string,
+  tag?: string,
+): Promise<{ upcoming: PendingRecord[]; isPartial: boolean }> {
   const range = { dueFrom: services.clock.now(), pageSize: tag ? FILTERED_BATCH_SIZE : MOST_DUE_NEXT };
   try {
     const batches = scanByDueTime(services, projectId, { tag }, range);
-    return (await collectPage(batches, MOST_DUE_NEXT, duePositionOf)).found;
+    const { found, nextCursor } = await collectPage(batches, MOST_DUE_NEXT, duePositionOf);
+    return { upcoming: found, isPartial: found.length < MOST_DUE_NEXT && nextCursor !== null };
   } catch (error) {
-    if (error instanceof NotIndexedYet) return [];
+    if (error instanceof NotIndexedYet) return { upcoming: [], isPartial: true };
     throw error;
   }
 }
 
 /** The triggers whose time comes next. A recurring trigger stands for its next run, if that is to be made. */
-export async function readDueNext(services: Services, projectId: string, tag?: string): Promise<Trigger[]> {
-  const upcoming = await readUpcoming(services, projectId, tag);
+export async function readDueNext(
+  services: Services,
+  projectId: string,
+  tag?: string,
+): Promise<Pick<Overview, "dueNext" | "dueNextIsPartial">> {
+  const { upcoming, isPartial } = await readUpcoming(services, projectId, tag);
   const recurringIds = upcoming.flatMap(({ run, execution }) => (run && !execution ? [run.recurringId] : []));
   const recurring = await readTriggers(services, projectId, recurringIds);
-  return upcoming.map((trigger) =>
+  const dueNext = upcoming.map((trigger) =>
     triggerView(
-      recurring.find((owner) => owner?.status === "active" && owner.pending.id === trigger.id) ?? trigger,
+      recurring.find((owner) => owner?.status === "active" && awaitsRunOf(owner, trigger)) ?? trigger,
     ),
   );
+  return { dueNext, dueNextIsPartial: isPartial };
 }

@@ -12,6 +12,7 @@ import { type Config, readConfig } from "../projects/config.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { triggerView } from "../triggers/views.ts";
+import { withTrueNextRuns } from "./next-runs.ts";
 
 /** Judged by the gate alone. If that shows room, the trigger stands behind others, who wait for the same. */
 function reasonAt(config: Config, gate: Gate, trigger: PendingRecord, now: number): BlockedReason {
@@ -55,12 +56,13 @@ function blockOf(
   return { blockedBy: furthest, blockedReason: gate ? reasonAt(config, gate, trigger, now) : null };
 }
 
-/** Views in which each waiter says what it waits for just now. */
+/** Views in which each waiter says what it waits for just now, and each recurring trigger when it really runs next. */
 export async function liveViewsOf(
   services: Services,
   projectId: string,
-  triggers: TriggerRecord[],
+  stored: TriggerRecord[],
 ): Promise<Trigger[]> {
+  const triggers = await withTrueNextRuns(services, projectId, stored);
   const tags = [...new Set(triggers.filter(isPending).flatMap(({ place }) => place?.line ?? []))];
   if (tags.length === 0) return triggers.map((trigger) => triggerView(trigger));
   const [config, read] = await allFinished([

@@ -55,10 +55,11 @@ export async function getOverview(
         failed: countOf("failed"),
         deadLetters: countOf("deadLetters"),
         replayed: Math.min(countOf("replayed"), countOf("deadLetters")),
+        retries: countOf("retries"),
         latenessP50Ms: latenessQuantile(lateness, 0.5),
         latenessP99Ms: latenessQuantile(lateness, 0.99),
       };
     }),
-    dueNext,
+    ...dueNext,
   };
 }

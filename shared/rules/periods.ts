@@ -25,15 +25,16 @@ export function resolvePeriod(
   { since, until }: { since?: string; until?: string },
   now: number,
   timezone?: string,
+  [sinceName, untilName] = ["since", "until"],
 ): Period {
   const period: Period = {};
-  if (since !== undefined) period.since = resolveBound(since, "since", now, timezone);
+  if (since !== undefined) period.since = resolveBound(since, sinceName, now, timezone);
   if (until !== undefined) {
-    const bound = resolveBound(until, "until", now, timezone);
+    const bound = resolveBound(until, untilName, now, timezone);
     period.until = (endOfDay(until, now, timezone) ?? bound + 1) - 1;
   }
   if ((period.since ?? -Infinity) > (period.until ?? Infinity))
-    refuseField("since", "must not be later than until");
+    refuseField(sinceName, `must not be later than ${untilName}`);
   return period;
 }
 

@@ -28,3 +28,10 @@ export class ApiError extends Error {
     this.field = options?.field;
   }
 }
+
+export function reusedIdempotencyKey(): ApiError {
+  const field = "ttr-idempotency-key";
+  return new ApiError("Conflict", `${field} was used for a different request within the last 24 hours`, {
+    field,
+  });
+}

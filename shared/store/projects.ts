@@ -7,6 +7,8 @@ import { queryListing } from "./queries.ts";
 
 export interface KeyRecord extends KeyView {
   hash: string;
+  /** Of a key that was made with an idempotency key. With the maker's own key, the salt gives this one again. */
+  repeat?: { callDigest: string; salt: string };
 }
 
 /** The keys live in the project's item, so that "never revoke the last admin key" is one conditional write. */

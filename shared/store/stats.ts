@@ -11,7 +11,7 @@ import { STORAGE_FORMAT } from "./table-schema.ts";
 
 /** The counts of one minute, for the dashboard's charts. `late50` counts the attempts in that class of lateness. */
 export type Counts = Partial<
-  Record<"succeeded" | "failed" | "deadLetters" | "replayed" | `late${number}`, number>
+  Record<"succeeded" | "failed" | "deadLetters" | "replayed" | "retries" | `late${number}`, number>
 >;
 
 /** A whole project, or the triggers under one of its policies. */

@@ -17,7 +17,9 @@ export interface TriggerFilter {
   /** Both bound `scheduledAt`, inclusively. */
   since?: number;
   until?: number;
+  /** When it became a dead letter. The end never comes without the start. */
   failedSince?: number;
+  failedUntil?: number;
 }
 
 /** A recurring trigger's time is only its next run, so a range of times must not reach it by accident. */
@@ -28,9 +30,10 @@ function isInRange(trigger: TriggerRecord, { since, until, kind }: TriggerFilter
   return at >= (since ?? -Infinity) && at <= (until ?? Infinity);
 }
 
-function hasFailedSince(trigger: TriggerRecord, time: number): boolean {
+function hasFailedIn(trigger: TriggerRecord, since: number, until = Infinity): boolean {
   if (trigger.kind === "recurring" || outcomeOf(trigger) !== "failed") return false;
-  return (trigger.execution?.endedAt ?? 0) >= time;
+  const at = trigger.execution?.endedAt ?? 0;
+  return at >= since && at <= until;
 }
 
 export function matchesFilter(trigger: TriggerRecord, filter: TriggerFilter): boolean {
@@ -44,7 +47,7 @@ export function matchesFilter(trigger: TriggerRecord, filter: TriggerFilter): bo
     allows(filter.customKey, trigger.customKey) &&
     allows(filter.recurringId, trigger.kind === "recurring" ? undefined : trigger.run?.recurringId) &&
     (tag === undefined || trigger.definition.tags.some((own) => policyCovers(tag, own))) &&
-    (failedSince === undefined || hasFailedSince(trigger, failedSince)) &&
+    (failedSince === undefined || hasFailedIn(trigger, failedSince, filter.failedUntil)) &&
     isInRange(trigger, filter)
   );
 }

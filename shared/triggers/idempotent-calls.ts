@@ -1,5 +1,5 @@
 import type { TriggerRecord } from "../model/trigger.ts";
-import { ApiError } from "../runtime/errors.ts";
+import { ApiError, reusedIdempotencyKey } from "../runtime/errors.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { readJsonBlob } from "../store/blobs.ts";
@@ -61,11 +61,7 @@ function leaseCall<Checked, Reply>(
     for (let waits = 1; ; waits++) {
       const earlier = await readCall(services, name);
       if (earlier && earlier.fingerprint !== fingerprint) {
-        throw new ApiError(
-          "Conflict",
-          "ttr-idempotency-key was used for a different request within the last 24 hours",
-          { field: "ttr-idempotency-key" },
-        );
+        throw reusedIdempotencyKey();
       }
       if (earlier?.reply) return { reply: await readJsonBlob<Reply>(services, earlier.reply) };
       if (earlier?.worker && earlier.worker.token !== token && earlier.worker.until > clock.now()) {

@@ -52,6 +52,7 @@ export function triggerView(trigger: TriggerRecord): Trigger {
     scheduledAt: isoTime(scheduledAtOf(trigger)),
     nextAttemptAt: optionalTime(trigger.status === "active" ? trigger.pending.at : delivery?.next?.at),
     expiresAt: optionalTime(delivery?.expiresAt),
+    cronExpiresAt: trigger.kind === "recurring" ? (trigger.expiresAt ?? null) : null,
     attempts: delivery?.execution?.attemptNumber ?? 0,
     blockedBy: null,
     blockedReason: null,
