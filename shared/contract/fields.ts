@@ -1,6 +1,5 @@
 import * as v from "valibot";
 import { mapOf, Text } from "../rules/text-schemas.ts";
-import { TRIGGER_FIELDS } from "../rules/trigger-fields.ts";
 
 export {
   isJsonObject,
@@ -16,7 +15,6 @@ export {
 
 export const HeaderMap = mapOf(v.string());
 export const HeaderChanges = mapOf(v.nullable(v.string()));
-export const WeightMap = TRIGGER_FIELDS.weights.schema;
 
 export function described<Schema extends v.GenericSchema>(
   schema: Schema,

@@ -1,61 +1,29 @@
 import * as v from "valibot";
 import { OUTCOMES, TRIGGER_STATUSES } from "../model/statuses.ts";
-import { OVERLAPS } from "../rules/overlap.ts";
 import { DEFAULT_PREVIEW_COUNT, MAX_PREVIEW_COUNT } from "../rules/timing.ts";
 import { METHODS } from "../rules/trigger-input.ts";
 import {
   described,
   HeaderMap,
   isWellFormed,
-  Label,
   Name,
   NOT_WELL_FORMED,
   oneOf,
   QueryTime,
   Text,
-  WeightMap,
   wholeNumber,
 } from "./fields.ts";
 import { KEY_ROLES, OVERVIEW_RANGES, TRIGGER_KINDS } from "./replies.ts";
 import { DEFAULT_PAGE_SIZE, MAX_ITEMS, MAX_PAGE_SIZE } from "./size-limits.ts";
+import { fieldSchema, HEADER_ENTRIES, OPTIONAL_ITEM_ENTRIES } from "./trigger-schemas.ts";
 
 // The exported types are what a caller sends. An item's optional fields may also be null.
-
-const RUN_MISSED =
-  "Whether a time that has passed is sent at once, or skipped. By default it is sent if at most 60 s past.";
-
-const WEIGHTS = "How much each attempt counts in the throughput windows of some of its tags.";
-
-const TRIGGER_FIELDS = {
-  overlap: described(oneOf(OVERLAPS), "For a cron: `skip` skips a run while an earlier one is unfinished."),
-  url: described(Text, "An absolute http or https URL. Credentials in it become Basic authentication."),
-  scheduledAt: described(Text, "`now`, an ISO 8601 time, either with `| add 5m`, or `cron(...)`."),
-  customKey: described(Name, "Your own name for the trigger, unique in the project. Sending it again edits."),
-  title: described(Label, "A label for people."),
-  timezone: described(Text, "The IANA zone of a cron, or of a time with no offset. The default is UTC."),
-  expiresAt: described(Text, "No attempt starts after this time. Here `now` is the scheduled time."),
-  callbackUrl: described(Text, "Receives the trigger and its last execution when it completes or expires."),
-};
 
 const IDEMPOTENCY_HEADER = {
   "ttr-idempotency-key": v.optional(described(Name, "For 24 hours, a repeat gets the first reply.")),
 };
 
-export const ScheduleHeadersSchema = v.strictObject({
-  "ttr-url": TRIGGER_FIELDS.url,
-  "ttr-scheduled-at": TRIGGER_FIELDS.scheduledAt,
-  "ttr-tags": v.optional(described(v.string(), "Comma-separated tags."), ""),
-  "ttr-weights": v.optional(described(v.string(), `${WEIGHTS} For example \`llm-tokens=4000\`.`)),
-  "ttr-custom-key": v.optional(TRIGGER_FIELDS.customKey),
-  "ttr-trigger-id": v.optional(described(Text, "The trigger to edit. Not together with `ttr-custom-key`.")),
-  "ttr-title": v.optional(TRIGGER_FIELDS.title),
-  "ttr-run-missed": v.optional(described(oneOf(["true", "false"]), RUN_MISSED)),
-  "ttr-timezone": v.optional(TRIGGER_FIELDS.timezone),
-  "ttr-expires-at": v.optional(TRIGGER_FIELDS.expiresAt),
-  "ttr-overlap": v.optional(TRIGGER_FIELDS.overlap),
-  "ttr-callback-url": v.optional(TRIGGER_FIELDS.callbackUrl),
-  ...IDEMPOTENCY_HEADER,
-});
+export const ScheduleHeadersSchema = v.strictObject({ ...HEADER_ENTRIES, ...IDEMPOTENCY_HEADER });
 
 export const CancelHeadersSchema = v.strictObject({
   "ttr-trigger-id": v.optional(described(Text, "Send this or `ttr-custom-key`.")),
@@ -64,9 +32,9 @@ export const CancelHeadersSchema = v.strictObject({
 
 export const BatchHeadersSchema = v.strictObject(IDEMPOTENCY_HEADER);
 
-const ITEM_FIELDS = {
-  url: TRIGGER_FIELDS.url,
-  scheduledAt: TRIGGER_FIELDS.scheduledAt,
+export const ItemSchema = v.strictObject({
+  url: fieldSchema("url"),
+  scheduledAt: fieldSchema("scheduledAt"),
   method: v.nullish(oneOf(METHODS), "POST"),
   headers: v.nullish(HeaderMap),
   body: v.nullish(
@@ -76,26 +44,13 @@ const ITEM_FIELDS = {
     ),
   ),
   bodyBase64: v.nullish(v.string()),
-  tags: v.nullish(v.array(v.string())),
-  weights: v.nullish(described(WeightMap, WEIGHTS)),
-  customKey: v.nullish(TRIGGER_FIELDS.customKey),
-  title: v.nullish(TRIGGER_FIELDS.title),
-  timezone: v.nullish(TRIGGER_FIELDS.timezone),
-  runMissed: v.nullish(described(v.boolean(), RUN_MISSED)),
-  expiresAt: v.nullish(TRIGGER_FIELDS.expiresAt),
-  overlap: v.nullish(TRIGGER_FIELDS.overlap),
-  callbackUrl: v.nullish(TRIGGER_FIELDS.callbackUrl),
-};
-
-export const ItemSchema = v.strictObject({
-  ...ITEM_FIELDS,
-  triggerId: v.nullish(described(Text, "The trigger to edit. Not together with `customKey`.")),
+  ...OPTIONAL_ITEM_ENTRIES,
 });
 export type Item = v.InferInput<typeof ItemSchema>;
 
 export const DeclaredItemSchema = v.strictObject({
-  ...ITEM_FIELDS,
-  customKey: TRIGGER_FIELDS.customKey,
+  ...v.omit(ItemSchema, ["triggerId"]).entries,
+  customKey: fieldSchema("customKey"),
 });
 export type DeclaredItem = v.InferInput<typeof DeclaredItemSchema>;
 
@@ -190,7 +145,7 @@ export const ExecutionsQuerySchema = v.strictObject({
 
 export const PreviewQuerySchema = v.strictObject({
   scheduledAt: described(QueryTime, "A time or `cron(...)`."),
-  timezone: v.optional(TRIGGER_FIELDS.timezone),
+  timezone: v.optional(fieldSchema("timezone")),
   from: v.optional(described(QueryTime, "Runs strictly after this time are listed. The default is now.")),
   count: v.optional(wholeNumber(MAX_PREVIEW_COUNT), String(DEFAULT_PREVIEW_COUNT)),
 });
