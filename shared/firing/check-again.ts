@@ -1,12 +1,13 @@
 import type { Permit } from "../limits/permit.ts";
 import { readGates } from "../limits/read-gates.ts";
-import { limitsAt } from "../limits/tag-limits.ts";
+import { gatesFor, isStricter, limitsAt } from "../limits/tag-limits.ts";
 import { SEND_WITHIN_MS } from "../model/gate.ts";
 import { heedsAnswers, holdUnder } from "../model/hold.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { CONFIG_FRESH_MS } from "../projects/config-cache.ts";
 import { allFinished } from "../runtime/concurrency.ts";
+import { secretsFor } from "../sending/signing.ts";
 import { persevere } from "../store/races.ts";
 import type { Invocation } from "./invocation.ts";
 
@@ -20,10 +21,19 @@ interface Admitted {
   permits: Permit[];
 }
 
-async function isOutdated(invocation: Invocation, config: Config): Promise<boolean> {
+/** Only a change that bears on this request counts, or a stream of others would keep it back for ever. */
+async function isOutdated(invocation: Invocation, { pending, config }: Admitted): Promise<boolean> {
   if (invocation.services.clock.now() - config.readAt <= CONFIG_FRESH_MS) return false;
-  const current = await invocation.configOf(config.head.projectId).recent();
-  return current.head.revision !== config.head.revision;
+  const current = await invocation.configOf(pending.projectId).recent();
+  if (current.head.revision === config.head.revision) return false;
+  const { url, tags } = pending.definition;
+  const signedWith = ({ signingSecrets }: Config): string => secretsFor(url, signingSecrets).join();
+  const gates = pending.kind === "callback" ? [] : gatesFor(current, tags);
+  return (
+    gates.some((tag) => isStricter(limitsAt(current, tag), limitsAt(config, tag))) ||
+    signedWith(current) !== signedWith(config) ||
+    current.head.secretOwners?.length !== config.head.secretOwners?.length
+  );
 }
 
 async function isHeld(
@@ -43,7 +53,7 @@ async function isHeld(
  * If they have changed, or can't be read, the trigger applies again. A prompt request costs no AWS call here.
  */
 export function isStillAllowed(invocation: Invocation, admitted: Admitted): Promise<boolean> {
-  return allFinished([isOutdated(invocation, admitted.config), isHeld(invocation, admitted)]).then(
+  return allFinished([isOutdated(invocation, admitted), isHeld(invocation, admitted)]).then(
     (objections) => !objections.includes(true),
     () => false,
   );

@@ -38,6 +38,7 @@ async function claimAttempt(
   const { services } = invocation;
   const executionId = newExecutionId(Math.max(services.clock.now(), notBefore), services.random);
   const startAt = (): number => Math.max(services.clock.now(), notBefore);
+  const probes = permits.flatMap(({ probing }) => probing ?? []);
   let body = readAhead;
   let failingSince = Infinity;
   // A claim that is stored and then abandoned would end as a failure, though nothing was sent.
@@ -51,7 +52,8 @@ async function claimAttempt(
       body ?? readBlob(services, trigger.definition.body),
       archiveExecution(services, trigger),
     ]);
-    const running = claimed(trigger, { executionId, startAt: startAt(), ...settings }, services.clock.now());
+    const claim = { executionId, startAt: startAt(), ...settings, ...(probes.length > 0 && { probes }) };
+    const running = claimed(trigger, claim, services.clock.now());
     try {
       return { running: await saveTrigger(services, running), body };
     } catch (error) {

@@ -1,11 +1,13 @@
 import type { Permit } from "../limits/permit.ts";
 import { StartCounter } from "../limits/start-counter.ts";
+import { attemptHeaders } from "../model/attempt-headers.ts";
 import { CLOCK_SKEW_MS, SEND_WITHIN_MS } from "../model/gate.ts";
 import { traceIdOf } from "../model/traces.ts";
 import { isExpiredAt, unclaimed } from "../model/transitions.ts";
 import type { DeliveryRecord, PendingRecord } from "../model/trigger.ts";
 import { webhookIdOf } from "../model/webhook-id.ts";
 import type { Config } from "../projects/config.ts";
+import { answerOf } from "../rules/answers.ts";
 import type { AttemptSettings } from "../rules/policy-resolution.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { withCredentialHeaders } from "../sending/choose-credential.ts";
@@ -69,6 +71,7 @@ async function send(
     {
       secrets: config.signingSecrets,
       tagSecrets,
+      ownHeaders: attemptHeaders(running),
       webhookId: webhookIdOf(pending),
       traceId: running.execution && traceIdOf(running.execution.id),
       now: clock.realTimeOf?.(startedAt) ?? startedAt,
@@ -99,7 +102,7 @@ async function send(
     onStatus(at, head) {
       starts.countNow();
       // The body may take long, and a 429 must stop the tag now.
-      for (const permit of permits) permit.answered({ at: at + CLOCK_SKEW_MS, ...head });
+      for (const permit of permits) permit.answered(answerOf(head, at + CLOCK_SKEW_MS));
     },
   });
   if (result.kind === "withheld" && !isPastDeadline) starts.stop();
@@ -119,7 +122,7 @@ export async function sendAttempt(invocation: Invocation, attempt: Attempt): Pro
       ? { kind: "withheld" }
       : invocation.secrets.resultToRecord(await send(invocation, attempt, additions), additions, pending);
   for (const permit of attempt.permits) {
-    if (result.kind === "failure") permit.answered({ at: result.endedAt });
+    if (result.kind === "failure") permit.answered(answerOf(undefined, result.endedAt));
     permit.ended();
   }
   const record = async (isRepeat: boolean): Promise<void> => {

@@ -1,13 +1,7 @@
 import { type Gate, type Report, withoutPooledSlots, withReport } from "../model/gate.ts";
 import type { Application, Terms } from "../model/grant.ts";
-import {
-  afterFeedback,
-  type Feedback,
-  type Health,
-  heedsAnswers,
-  holdsTag,
-  isFailure,
-} from "../model/hold.ts";
+import { afterFeedback, type Feedback, type Health, heedsAnswers, holdsTag } from "../model/hold.ts";
+import { isOutage } from "../rules/answers.ts";
 import { capOf, type Limits } from "../rules/policy-resolution.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
@@ -83,14 +77,20 @@ export class GateAccount {
     limits: Limits,
     weight: number,
     notBefore: number,
-    { sendBy, poolId, probe, refusals }: Grant,
+    { sendBy, poolId, probe, probing, refusals }: Grant,
   ): Permit {
     const report = this.#report;
     this.#openPermits++;
     report.unsent += weight;
     if (poolId === undefined) report.slots++;
     return newPermit(
-      { notBefore, sendBy, isRated: limits.windows.length > 0, isHeld: () => this.refusals > refusals },
+      {
+        notBefore,
+        sendBy,
+        probing,
+        isRated: limits.windows.length > 0,
+        isHeld: () => this.refusals > refusals,
+      },
       {
         onStart: (at) => {
           report.unsent -= weight;
@@ -115,6 +115,6 @@ export class GateAccount {
     this.#feedback.push(feedback);
     const isRefusal = answer !== undefined && holdsTag(limits, answer);
     if (isRefusal) this.refusals++;
-    this.#onNews(isRefusal || !answer || probe !== undefined || isFailure(answer));
+    this.#onNews(isRefusal || !answer || probe !== undefined || isOutage(answer));
   }
 }

@@ -18,6 +18,13 @@ export interface Reservation extends Application {
   admit(gate: Gate): Gate | undefined;
 }
 
+/** An executor's sessions with the gates of one project. */
+export interface Sessions {
+  services: Services;
+  config: Config;
+  sessionOf(tag: string): GateSession;
+}
+
 export interface Decision<T> {
   gate: Gate;
   result: T;

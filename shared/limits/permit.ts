@@ -1,4 +1,5 @@
-import type { Answer } from "../model/hold.ts";
+import type { Probing } from "../model/hold.ts";
+import type { Answer } from "../rules/answers.ts";
 
 /** One request's standing with one of its tags. */
 export interface Permit {
@@ -8,6 +9,8 @@ export interface Permit {
   sendBy: number;
   /** Whether the tag has a rate, under which the request may not leave after that deadline. */
   isRated: boolean;
+  /** Set if the tag is held, and this request is its probe. */
+  probing?: Probing;
   /** Whether an answer has held the tag since this was granted, as far as this executor knows. */
   isHeld(): boolean;
   started(at: number): void;
@@ -26,7 +29,7 @@ interface PermitListener {
 
 /** A permit that tells its listener of each step once. */
 export function newPermit(
-  terms: Pick<Permit, "notBefore" | "sendBy" | "isRated" | "isHeld">,
+  terms: Pick<Permit, "notBefore" | "sendBy" | "isRated" | "probing" | "isHeld">,
   listener: PermitListener,
 ): Permit {
   let state: "reserved" | "started" | "ended" = "reserved";

@@ -1,5 +1,6 @@
 import { type Demand, demandAt, needsOf } from "../model/demand.ts";
 import type { Gate } from "../model/gate.ts";
+import { openTo } from "../model/kept-room.ts";
 import { ranksBehind } from "../model/line.ts";
 import { mostRoomOf } from "../model/room.ts";
 import type { PendingRecord } from "../model/trigger.ts";
@@ -7,10 +8,10 @@ import type { Config } from "../projects/config.ts";
 import type { Limits } from "../rules/policy-resolution.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
-import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
 import { persevere } from "../store/races.ts";
-import type { GateSession, Reservation } from "./gate-session.ts";
+import type { Reservation, Sessions } from "./gate-session.ts";
+import { keepRoomFor } from "./keep-room.ts";
 import type { Permit } from "./permit.ts";
 import { readGates } from "./read-gates.ts";
 import { limitsAt } from "./tag-limits.ts";
@@ -25,6 +26,8 @@ export interface Applicant {
   gates: string[];
   /** How long its request can be in flight. */
   longestFlightMs: number;
+  /** For the first of a line of several gates: how often one has passed it to another. */
+  passes?: number;
 }
 
 /** An applicant has a permit from each of its gates, or was refused by one and has none. */
@@ -34,10 +37,7 @@ export interface Verdict<T extends Applicant = Applicant> {
   refusedBy?: string;
 }
 
-export interface Reserving {
-  services: Services;
-  config: Config;
-  sessionOf(tag: string): GateSession;
+export interface Reserving extends Sessions {
   /** For applicants from a gate's line. There may be more of them than it has `room` for. */
   drained?: { tag: string; room: number; admit: Reservation["admit"] };
 }
@@ -58,8 +58,8 @@ function yieldsAt({ config, drained }: Reserving, tag: string): boolean {
 }
 
 /** Those behind this rank let the gate's waiters go first, or light ones could use up the room for a heavy one for ever. */
-function yieldsBehind({ backlog }: Gate, { windows, fairBy }: Limits): string | undefined {
-  return windows.length > 0 && fairBy === undefined ? backlog?.firstRank : undefined;
+function yieldsBehind(gate: Gate | undefined, { windows, fairBy }: Limits): string | undefined {
+  return windows.length > 0 && fairBy === undefined ? gate?.backlog?.firstRank : undefined;
 }
 
 /**
@@ -73,40 +73,48 @@ function inSequence({ index }: Config, gates: string[]): string[] {
 /** One read of all gates refuses whoever plainly cannot pass, before anything is reserved for them. */
 async function refusePlainly(reserving: Reserving, verdicts: Verdict[]): Promise<void> {
   const { services, config, sessionOf, drained } = reserving;
-  const demands = new Map<string, Demand[]>();
-  for (const { applicant } of verdicts) {
-    for (const tag of applicant.gates) {
-      if (!demands.has(tag)) demands.set(tag, []);
-      demands.get(tag)?.push(demandOf(applicant, tag));
-    }
-  }
-  if (demands.size < 2) return;
-  const tags = [...demands.keys()].filter((tag) => tag !== drained?.tag);
+  const needs = verdicts.flatMap(({ applicant }) => applicant.gates.map((tag) => ({ tag, applicant })));
+  const byTag = groupBy(needs, ({ tag }) => tag);
+  if (byTag.size < 2) return;
+  const tags = [...byTag.keys()].filter((tag) => tag !== drained?.tag);
+  const stored = await persevere(services, () => readGates(services, config.head.projectId, tags));
+  const gates = new Map(stored.map((gate) => [gate.tag, sessionOf(gate.tag).adopt(gate)]));
   const roomLeft = new Map<string, number>();
-  let drainedRoom = drained?.room ?? Infinity;
-  const firstRanks = new Map<string, string | undefined>();
-  for (const stored of await persevere(services, () => readGates(services, config.head.projectId, tags))) {
-    const { tag } = stored;
-    const gate = sessionOf(tag).adopt(stored);
-    const { times } = mostRoomOf(gate, limitsAt(config, tag), demands.get(tag) ?? [], services.clock.now());
+  for (const [tag, gate] of gates) {
+    const applicants = byTag.get(tag)?.map(({ applicant }) => applicant) ?? [];
+    const demands = applicants.map((applicant) => demandOf(applicant, tag));
+    const open = openTo(gate, applicants[0]?.trigger);
+    const { times } = mostRoomOf(open, limitsAt(config, tag), demands, services.clock.now());
     roomLeft.set(tag, gate.backlog && yieldsAt(reserving, tag) ? 0 : times.length);
-    firstRanks.set(tag, yieldsBehind(gate, limitsAt(config, tag)));
   }
+  let drainedRoom = drained?.room ?? Infinity;
   for (const verdict of verdicts) {
-    const { gates, trigger } = verdict.applicant;
-    verdict.refusedBy = inSequence(config, gates).find(
-      (tag) => roomLeft.get(tag) === 0 || ranksBehind(trigger, firstRanks.get(tag)),
+    const { gates: own, trigger } = verdict.applicant;
+    verdict.refusedBy = inSequence(config, own).find(
+      (tag) =>
+        roomLeft.get(tag) === 0 || ranksBehind(trigger, yieldsBehind(gates.get(tag), limitsAt(config, tag))),
     );
     if (verdict.refusedBy === undefined && drainedRoom-- <= 0) verdict.refusedBy = drained?.tag;
     if (verdict.refusedBy === undefined)
-      for (const tag of gates) roomLeft.set(tag, (roomLeft.get(tag) ?? Infinity) - 1);
+      for (const tag of own) roomLeft.set(tag, (roomLeft.get(tag) ?? Infinity) - 1);
   }
+  if (!drained) return;
+  const passed = verdicts.filter(({ applicant, refusedBy }) => applicant.passes && refusedBy !== drained.tag);
+  await mapConcurrently(passed, GATES_AT_ONCE, (verdict) =>
+    keepRoomFor(
+      reserving,
+      drained.tag,
+      verdict,
+      verdict.applicant.gates.flatMap((tag) => gates.get(tag) ?? []),
+    ),
+  );
 }
 
 async function reserveAt(reserving: Reserving, tag: string, verdicts: Verdict[]): Promise<void> {
   const { services, config, sessionOf, drained } = reserving;
   let tries = 0;
-  const admit = (gate: Gate): Gate | undefined => {
+  const admit = (stored: Gate): Gate | undefined => {
+    const gate = openTo(stored, verdicts[0]?.applicant.trigger);
     if (drained?.tag === tag) return drained.admit(gate);
     if (gate.backlog && yieldsAt(reserving, tag)) return undefined;
     return !drained && ++tries > MOST_NEWCOMER_TRIES ? undefined : gate;

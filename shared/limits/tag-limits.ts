@@ -1,6 +1,7 @@
 import { namesTag, PROJECT_GATE, pausedUntil } from "../model/pause.ts";
 import type { Config } from "../projects/config.ts";
-import { type Limits, limitsOf, policyCovers } from "../rules/policy-resolution.ts";
+import { capOf, type Limits, limitsOf, policyCovers } from "../rules/policy-resolution.ts";
+import type { ThroughputWindow } from "../rules/throughput.ts";
 
 const NO_LIMITS: Limits = { windows: [] };
 
@@ -8,6 +9,18 @@ const NO_LIMITS: Limits = { windows: [] };
 export function limitsAt({ index, pauses }: Config, tag: string): Limits {
   const limits = (tag !== PROJECT_GATE && limitsOf(index, tag)) || NO_LIMITS;
   return pauses.length === 0 ? limits : { ...limits, pausedUntil: pausedUntil(pauses, tag) };
+}
+
+/** Whether a request that `before` let through may be one that `limits` would stop. */
+export function isStricter(limits: Limits, before: Limits): boolean {
+  const wasKept = ({ spanMs, limit }: ThroughputWindow): boolean =>
+    before.windows.some((window) => window.spanMs === spanMs && window.limit <= limit);
+  return (
+    !limits.windows.every(wasKept) ||
+    (capOf(limits) ?? Infinity) < (capOf(before) ?? Infinity) ||
+    (limits.pausedUntil ?? 0) > (before.pausedUntil ?? 0) ||
+    (["isOrdered", "holdsOn429", "breaker"] as const).some((setting) => limits[setting] && !before[setting])
+  );
 }
 
 /** The gates that a trigger with these tags must pass. A project's pause stops all gates, so any one will do for it. */

@@ -3,6 +3,7 @@ import {
   byPosition,
   groupOf,
   isBehind,
+  isFairMarker,
   isMarker,
   isWaiter,
   type Marker,
@@ -59,6 +60,12 @@ export function oneFromEachGroup(parked: ParkedLine[], each: number, wanted: num
   return { waiters, parked, isAll: waiters.length === groups.flat().length };
 }
 
+/** How often gates have passed the line on since its first waiter became that. */
+export function passesOf({ markers, waiters: [first] }: ParkedLine): number {
+  const current = markers.filter((marker) => first && (isFairMarker(marker) || !isBehind(first, marker)));
+  return Math.max(0, ...current.map(({ passes = 0 }) => passes));
+}
+
 /** What a round did with the front. */
 export interface RoundResult {
   /** Rows whose triggers have started, or wait elsewhere, or no longer wait. */
@@ -71,9 +78,13 @@ export function parkingAfter(
   { parked }: Front,
   { spent, refusedBy }: RoundResult,
   ownTag: string,
-): { markers: Marker[]; next?: { tag: string; first: Waiter } }[] {
-  return parked.map(({ markers, waiters }) => {
+): { markers: Marker[]; next?: { tag: string; first: Waiter; passes: number } }[] {
+  return parked.map((line) => {
+    const { markers, waiters } = line;
     const first = waiters.find((row) => !spent.has(row));
-    return { markers, next: first && { tag: refusedBy.get(first) ?? ownTag, first } };
+    if (!first) return { markers };
+    const tag = refusedBy.get(first) ?? ownTag;
+    const passes = (first === waiters[0] ? passesOf(line) : 0) + Number(tag !== ownTag);
+    return { markers, next: { tag, first, passes } };
   });
 }

@@ -45,6 +45,8 @@ export interface Gate extends Health, Versioned {
   /** Under `ordered`: the `shortPosition` of the ticket that was last let through. */
   lastTicket?: string;
   backlog?: Backlog;
+  /** Room for one request that waits for another gate. Only those of its rank or before may have it. */
+  kept?: { rank: string; weight: number; until: number };
 }
 
 /** An owner's account of its lease. */
@@ -179,5 +181,6 @@ export function withoutExpired(gate: Gate, now: number): Gate {
     if (now >= lease.until || (isSilent && lease.slots === 0)) return [];
     return [isSilent ? { ...lease, unsent: 0 } : lease];
   });
-  return withStarts({ ...gate, leases }, starts);
+  const kept = gate.kept && gate.kept.until > now ? gate.kept : undefined;
+  return withStarts({ ...gate, leases, kept }, starts);
 }

@@ -2,7 +2,7 @@ import { capOf, type Limits } from "../rules/policy-resolution.ts";
 import { sum } from "../runtime/collections.ts";
 import type { Demand } from "./demand.ts";
 import { type Gate, poolFor, type Report, SEND_WITHIN_MS, withReserved } from "./gate.ts";
-import { holdUnder, type Probe, probing } from "./hold.ts";
+import { holdUnder, type Probe, type Probing, probing } from "./hold.ts";
 import { shortPosition } from "./ticket.ts";
 
 /** What an executor asks of a gate in one write. */
@@ -22,6 +22,7 @@ export interface Terms {
   poolId?: string;
   /** Set if the tag is held, and the one request is its probe. */
   probe?: Probe;
+  probing?: Probing;
 }
 
 /** Enters at the gate the requests that it has room for. */
@@ -53,5 +54,10 @@ export function granted(
   const hold = holdUnder(gate, limits);
   const probe = hold && { id: probeId, at: times[0] ?? now };
   gate = { ...gate, hold: hold && probe && probing(hold, limits, probe, until) };
-  return { gate, grant: { times, sendBy, poolId: pool?.id, probe } };
+  const told = hold && {
+    reason: hold.reason,
+    number: (hold.refusedProbes ?? 0) + 1,
+    acceptedAt: gate.acceptedAt,
+  };
+  return { gate, grant: { times, sendBy, poolId: pool?.id, probe, probing: told } };
 }

@@ -1,6 +1,6 @@
+import { type Answer, isOutage } from "../rules/answers.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
 import type { Limits } from "../rules/policy-resolution.ts";
-import { isToldToWait, waitAskedForMs } from "../rules/retries.ts";
 import type { Opening } from "./opening.ts";
 
 /**
@@ -22,6 +22,8 @@ export interface Health {
   hold?: Hold;
   /** In a row, for the breaker. */
   failures?: number;
+  /** Under `on429: "hold"`: when a request last succeeded. */
+  acceptedAt?: number;
 }
 
 export interface Probe {
@@ -30,11 +32,10 @@ export interface Probe {
   at: number;
 }
 
-/** How an attempt went. With no status, it was a network failure. */
-export interface Answer {
-  at: number;
-  status?: number;
-  retryAfter?: string;
+/** What a probe knows of its tag, for the judge of its attempt. */
+export interface Probing extends Pick<Hold, "reason">, Pick<Health, "acceptedAt"> {
+  /** 1, and one more for each probe in a row that was refused. */
+  number: number;
 }
 
 /** For the gate: an answer or, if there is none, that a probe was never sent. */
@@ -67,23 +68,20 @@ export function probing(hold: Hold, { breaker }: Limits, { id, at }: Probe, over
   return { ...hold, probe: { id, until } };
 }
 
-export function holdsTag({ holdsOn429 }: Limits, { status, retryAfter }: Answer): boolean {
-  return Boolean(holdsOn429) && isToldToWait(status, retryAfter);
+export function holdsTag({ holdsOn429 }: Limits, { isRefusal }: Answer): boolean {
+  return Boolean(holdsOn429 && isRefusal);
 }
 
-export function isFailure({ status }: Answer): boolean {
-  return status === undefined || (status >= 500 && status <= 599);
+export function holdWaitMs({ waitMs }: Answer, refusedProbes: number): number {
+  return Math.max(waitMs ?? Math.min(WAIT_MS.first * 2 ** refusedProbes, WAIT_MS.longest), WAIT_MS.least);
 }
 
 function afterRefusal(hold: Hold | undefined, answer: Answer): Hold {
   const refusedProbes = hold?.reason === "429" ? (hold.refusedProbes ?? 0) + 1 : 0;
-  const waitMs =
-    waitAskedForMs(answer.retryAfter, answer.at) ??
-    Math.min(WAIT_MS.first * 2 ** refusedProbes, WAIT_MS.longest);
   return {
     reason: "429",
     since: hold?.since ?? answer.at,
-    until: answer.at + Math.max(waitMs, WAIT_MS.least),
+    until: answer.at + holdWaitMs(answer, refusedProbes),
     refusedProbes,
   };
 }
@@ -105,11 +103,10 @@ function afterFailure(
     return { hold: tripped, failures: failures + 1 };
   }
   // A probe that got no answer says nothing of the target's limit, so the next request probes again.
-  return { hold: answer.status === undefined ? hold : undefined, failures: breaker && failures + 1 };
+  return { hold: answer.kind === "none" ? hold : undefined, failures: breaker && failures + 1 };
 }
 
-/** Told twice, it only counts a failure twice. */
-export function afterFeedback(health: Health, { limits, answer, probe }: Feedback): Health {
+function withHoldAfter(health: Health, { limits, answer, probe }: Feedback): Health {
   const current = holdUnder(health, limits);
   // The request left before the setting that has since caused a hold.
   if (health.hold && !current && !(answer && holdsTag(limits, answer)))
@@ -124,7 +121,15 @@ export function afterFeedback(health: Health, { limits, answer, probe }: Feedbac
     return { hold: { ...hold, until: Math.max(hold.until, askedUntil) }, failures };
   }
   if (holdsTag(limits, answer)) return { hold: afterRefusal(hold, answer), failures: undefined };
-  return isFailure(answer)
+  return isOutage(answer)
     ? afterFailure({ hold, failures }, limits, answer, probe)
     : { hold: undefined, failures: undefined };
+}
+
+/** Told twice, it only counts a failure twice. */
+export function afterFeedback(health: Health, feedback: Feedback): Health {
+  const { limits, answer } = feedback;
+  const isAccepted = limits.holdsOn429 && answer?.kind === "success";
+  const acceptedAt = isAccepted ? Math.max(answer.at, health.acceptedAt ?? 0) : health.acceptedAt;
+  return { ...withHoldAfter(health, feedback), acceptedAt };
 }

@@ -28,6 +28,8 @@ export interface Waiter extends RowName, Needs {
 export interface Marker extends RowName {
   dueAt: number;
   parked: string[];
+  /** How often gates have passed the line to one another with the same first waiter. */
+  passes?: number;
   /** Of a fair marker that was read. It changes whenever the line is parked there again. */
   stamp?: number;
 }

@@ -145,8 +145,7 @@ function slotOpening({ gate, ungated }: GateView, cap: number, ahead: number, ou
   };
 }
 
-/** Grants the demands in order, up to the first that does not fit. Every reason to wait is decided here. */
-export function roomOf(view: GateView, limits: Limits, demands: Demand[], outlook: Outlook): Room {
+function roomInOrder(view: GateView, limits: Limits, demands: Demand[], outlook: Outlook): Room {
   const { now, until } = outlook;
   const inWindows = windowOpenings(view, limits, outlook);
   const hold = holdUnder(view.gate, limits);
@@ -174,11 +173,31 @@ export function roomOf(view: GateView, limits: Limits, demands: Demand[], outloo
   }
 }
 
+/** A hold lets only one request go, and that must not be one that is away. */
+function keptAt({ kept, hold }: Gate, now: number): Gate["kept"] {
+  return kept && kept.until > now && !hold ? kept : undefined;
+}
+
+/** Grants the demands in order, up to the first that does not fit. Every reason to wait is decided here. */
+export function roomOf(view: GateView, limits: Limits, demands: Demand[], outlook: Outlook): Room {
+  const kept = keptAt(view.gate, outlook.now);
+  if (!kept) return roomInOrder(view, limits, demands, outlook);
+  const { times, next } = roomInOrder(view, limits, [kept, ...demands], outlook);
+  const freedAt = Math.max(kept.until, outlook.until + 1);
+  return {
+    times: times.slice(1),
+    next:
+      next.at > freedAt || !next.isCertain
+        ? { ...next, at: Math.min(next.at, freedAt), isCertain: true }
+        : next,
+  };
+}
+
 /** The window lengths for which `roomOf` needs a newer page of the log. None, unless a limit may be near. */
 export function windowsToRead(view: GateView, limits: Limits, demands: Demand[], outlook: Outlook): number[] {
   const { now, until } = outlook;
   const { logged, total } = timelineOf(view);
-  const wanted = sum(demands.map(({ weight }) => weight));
+  const wanted = sum(demands.map(({ weight }) => weight)) + (keptAt(view.gate, now)?.weight ?? 0);
   const needsPage = ({ spanMs, limit }: Limits["windows"][number]): boolean => {
     const lastNeeded = Math.min(logged, total + Math.min(wanted, limit) - limit);
     if (total - limit + 1 > logged || lastNeeded <= floorOf(view, spanMs, now)) return false;

@@ -1,11 +1,10 @@
-import { isToldToWait, nextAttemptAt, type RetrySettings } from "../rules/retries.ts";
 import { owing, withTicketSpent } from "./follow-ups.ts";
+import { judgeAttempt, type Terms } from "./judge-attempt.ts";
 import { BODY_GRACE_SECONDS, type TargetResponse } from "./response.ts";
 import {
   type DeliveryRecord,
   type ExecutionRecord,
   firstExpiredMoment,
-  isSuccess,
   type PendingRecord,
   type Place,
 } from "./trigger.ts";
@@ -88,12 +87,10 @@ export function replayed(trigger: DeliveryRecord, now: number): PendingRecord {
   return awaitingAttempt({ ...trigger, expiresAt: undefined }, "queued", next, now);
 }
 
-export interface Claim {
+export interface Claim extends Pick<Terms, "retry" | "waitsOutHolds" | "probes"> {
   executionId: string;
   startAt: number;
   timeoutSeconds: number;
-  retry?: RetrySettings;
-  waitsOutHolds?: true;
 }
 
 export function claimed(trigger: PendingRecord, claim: Claim, now: number): DeliveryRecord {
@@ -105,7 +102,9 @@ export function claimed(trigger: PendingRecord, claim: Claim, now: number): Deli
     lease: {
       reapAt,
       retry: claim.retry,
-      rankAt: claim.waitsOutHolds && (trigger.next.rankAt ?? trigger.next.at),
+      probes: claim.probes,
+      refused: trigger.next.refused,
+      rankAt: claim.waitsOutHolds ? (trigger.next.rankAt ?? trigger.next.at) : undefined,
     },
     ticket: trigger.ticket && { ...trigger.ticket, hasBegun: true },
     execution: {
@@ -144,11 +143,6 @@ export interface AttemptResult {
   refusedTokenId?: string;
 }
 
-function retried(recorded: DeliveryRecord, retryAt: number, now: number, rankAt?: number): DeliveryRecord {
-  const next = { at: notBeforeSpacing(recorded, retryAt), triggeredBy: "retry", rankAt } as const;
-  return awaitingAttempt(recorded, "retrying", next, now);
-}
-
 export function finished(
   trigger: DeliveryRecord,
   started: ExecutionRecord,
@@ -162,28 +156,35 @@ export function finished(
     errorMessage,
     refusedTokenId,
   });
-  const recorded = { ...trigger, execution };
-  if (isSuccess(execution)) return ended(recorded, "completed", endedAt);
-  if (trigger.lease?.isCancelled) return ended(recorded, "cancelled", endedAt);
-
-  const uncountedAttempts = trigger.uncountedAttempts ?? 0;
-  const uncounted = { ...recorded, uncountedAttempts: uncountedAttempts + 1 };
-  const rankAt = trigger.lease?.rankAt;
-  if (refusedTokenId) return retried(uncounted, endedAt, endedAt);
-  if (rankAt !== undefined && isToldToWait(response?.status, response?.headers["retry-after"]))
-    return retried(uncounted, endedAt, endedAt, rankAt);
-
-  const isCallback = trigger.kind === "callback";
-  const retryAt = nextAttemptAt({
-    retry: trigger.lease?.retry,
-    attemptNumber: execution.attemptNumber - uncountedAttempts,
-    responseStatus: response?.status,
-    retryAfter: isCallback ? undefined : response?.headers["retry-after"],
+  const { lease, uncountedAttempts = 0 } = trigger;
+  const judgement = judgeAttempt({
+    ...lease,
+    waitsOutHolds: lease?.rankAt !== undefined,
+    countedNumber: execution.attemptNumber - uncountedAttempts,
     endedAt,
+    // A callback's receiver has no say in its retries.
+    response: response && trigger.kind === "callback" ? { ...response, headers: {} } : response,
+    hasStaleToken: refusedTokenId !== undefined,
     randomFraction,
   });
-  if (retryAt === undefined) {
-    return ended({ ...trigger, execution: { ...execution, isDeadLetter: true } }, "completed", endedAt);
+  const recorded = { ...trigger, execution };
+  const retried = (at: number, isCounted: boolean, next: Partial<PendingRecord["next"]>): DeliveryRecord =>
+    awaitingAttempt(
+      isCounted ? recorded : { ...recorded, uncountedAttempts: uncountedAttempts + 1 },
+      "retrying",
+      { ...next, at: notBeforeSpacing(recorded, at), triggeredBy: "retry" },
+      endedAt,
+    );
+  switch (judgement.kind) {
+    case "success":
+      return ended(recorded, "completed", endedAt);
+    case "cancelled":
+      return ended(recorded, "cancelled", endedAt);
+    case "deadLetter":
+      return ended({ ...trigger, execution: { ...execution, isDeadLetter: true } }, "completed", endedAt);
+    case "retry":
+      return retried(judgement.at, judgement.isCounted, { refused: judgement.refused });
+    case "hold":
+      return retried(endedAt, false, { refused: judgement.refused, rankAt: lease?.rankAt });
   }
-  return retried(recorded, retryAt, endedAt);
 }

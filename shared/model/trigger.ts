@@ -1,8 +1,9 @@
-import type { RetrySettings } from "../rules/retries.ts";
+import { kindOfStatus } from "../rules/answers.ts";
 import type { Settings } from "../rules/trigger-fields.ts";
 import type { HeaderList, Method } from "../rules/trigger-input.ts";
 import type { Weights } from "../rules/weights.ts";
 import { followUpsDueAt, type Owing } from "./follow-ups.ts";
+import type { Refused, Terms } from "./judge-attempt.ts";
 import type { TargetResponse } from "./response.ts";
 import type { AttemptCause, Outcome, TriggerStatus } from "./statuses.ts";
 import type { Blob, Versioned } from "./stored.ts";
@@ -102,17 +103,15 @@ export interface DeliveryRecord extends CommonRecord {
   /** Changes whenever the trigger gets a new attempt to wait for, which makes older rows in lines stale. */
   turn: number;
   /** The attempt that it waits for. After a hold, `rankAt` is the earlier due time by which it stands in line. */
-  next?: { at: number; triggeredBy: AttemptCause; rankAt?: number };
+  next?: { at: number; triggeredBy: AttemptCause; rankAt?: number; refused?: Refused };
   place?: Place;
   /** The latest attempt. Keeping it here makes its result and the trigger's next state one write. */
   execution?: ExecutionRecord;
   /** How many of its attempts do not count against its retry policy. */
   uncountedAttempts?: number;
   /** While running. `isLastChance` once it has run out and been extended, in case its executor is only held up. */
-  lease?: {
+  lease?: Terms & {
     reapAt: number;
-    retry?: RetrySettings;
-    isCancelled?: true;
     isLastChance?: true;
     /** Set if it waits out holds: the `rankAt` that it would keep. */
     rankAt?: number;
@@ -174,8 +173,7 @@ export function isCancellable(trigger: TriggerRecord): boolean {
 }
 
 export function isSuccess(execution: ExecutionRecord | undefined): boolean {
-  const status = execution?.response?.status ?? 0;
-  return status >= 200 && status < 300;
+  return kindOfStatus(execution?.response?.status) === "success";
 }
 
 export function outcomeOf(trigger: TriggerRecord): Outcome | null {

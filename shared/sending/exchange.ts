@@ -49,7 +49,7 @@ export function exchange(
 
   function noteStatus(status: number, rawHeaders: string[]): ResponseRecorder {
     progress.recorder = new ResponseRecorder(status, rawHeaders);
-    order.onStatus(clock.now(), { status, retryAfter: progress.recorder.header("retry-after") });
+    order.onStatus(clock.now(), progress.recorder.head);
     return progress.recorder;
   }
 

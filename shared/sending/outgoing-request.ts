@@ -7,7 +7,6 @@ import { type ScopedSecret, secretsFor, signatureHeaders } from "./signing.ts";
 /** Common firewall rules, AWS WAF's among them, refuse a request that has no `User-Agent`. */
 export const USER_AGENT = `Duecall/${manifest.version}`;
 
-const TRACING_HEADER = /^(?:traceparent|b3)$/i;
 const SIGNATURE_HEADER = /^webhook-(?:id|timestamp|signature)$/i;
 
 export interface AttemptDetails {
@@ -15,6 +14,8 @@ export interface AttemptDetails {
   secrets: ScopedSecret[];
   /** Those of the trigger's tags, which come first. */
   tagSecrets?: string[];
+  /** They take the place of any stored ones with their names. */
+  ownHeaders?: HeaderList;
   webhookId: string;
   /** A random one by default. */
   traceId?: string;
@@ -32,12 +33,15 @@ function withUserAgent(headers: HeaderList): HeaderList {
   return headers.filter(([name, value]) => name.toLowerCase() !== "user-agent" || value.trim() !== "");
 }
 
-function withNewTrace(headers: HeaderList, { traceId, random }: AttemptDetails): HeaderList {
+function withReplaced(headers: HeaderList, own: HeaderList): HeaderList {
+  return [...headers.filter(([name]) => headerValue(own, name.toLowerCase()) === undefined), ...own];
+}
+
+function traceHeaders({ traceId, random }: AttemptDetails): HeaderList {
   const ids = random.bytes(24).toString("hex");
   const traceAndSpan = `${traceId ?? ids.slice(0, 32)}-${ids.slice(32)}`;
   // Marked as sampled, or a target that follows its caller's decision would trace none of these requests.
   return [
-    ...headers.filter(([name]) => !TRACING_HEADER.test(name)),
     ["traceparent", `00-${traceAndSpan}-01`],
     ["b3", `${traceAndSpan}-1`],
   ];
@@ -55,8 +59,9 @@ function withSignature(request: TargetRequest, attempt: AttemptDetails): HeaderL
   ];
 }
 
-/** The stored request with what each attempt adds: a user agent, a new trace and, under a secret, a signature. */
+/** The stored request with what each attempt adds: a user agent, its own headers, a new trace and, under a secret, a signature. */
 export function outgoingRequest(stored: TargetRequest, attempt: AttemptDetails): TargetRequest {
-  const request = { ...stored, headers: withNewTrace(withUserAgent(stored.headers), attempt) };
+  const own = [...(attempt.ownHeaders ?? []), ...traceHeaders(attempt)];
+  const request = { ...stored, headers: withReplaced(withUserAgent(stored.headers), own) };
   return { ...request, headers: withSignature(request, attempt) };
 }

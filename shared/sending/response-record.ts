@@ -2,6 +2,7 @@ import type { Transform } from "node:stream";
 import { constants, createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from "node:zlib";
 import pLimit from "p-limit";
 import { RECORDED_BODY_BYTES, type TargetResponse } from "../model/response.ts";
+import type { ResponseHead } from "../rules/answers.ts";
 
 export const RECORDED_HEADER_BYTES = 16 * 1024;
 export const MAX_READ_BYTES = 10 * 1024 * 1024;
@@ -26,21 +27,16 @@ const limitDecoding = pLimit(2);
 
 /** Keeps of a response only what its execution records. */
 export class ResponseRecorder {
-  readonly #status: number;
-  readonly #headers: Map<string, string>;
+  readonly head: ResponseHead;
   readonly #decoders: (() => Transform)[];
   readonly #kept: Buffer[] = [];
   #size = 0;
 
   /** `rawHeaders` holds names and values in turn. */
   constructor(status: number, rawHeaders: string[]) {
-    this.#status = status;
-    this.#headers = joinHeaders(rawHeaders);
-    this.#decoders = DECODERS.get(this.#headers.get("content-encoding")?.toLowerCase() ?? "") ?? [];
-  }
-
-  header(name: string): string | undefined {
-    return this.#headers.get(name);
+    const headers = joinHeaders(rawHeaders);
+    this.head = { status, headers: headersThatFit(headers) };
+    this.#decoders = DECODERS.get(headers.get("content-encoding")?.toLowerCase() ?? "") ?? [];
   }
 
   /** False once no more should be read. */
@@ -58,8 +54,7 @@ export class ResponseRecorder {
     // What can't be decoded is recorded as it came: it is often plain text under a wrong label.
     const body = decoded ?? received;
     return {
-      status: this.#status,
-      headers: headersThatFit(this.#headers),
+      ...this.head,
       body: body.toString("utf8", 0, RECORDED_BODY_BYTES),
       size: this.#size,
       ...(decoded && {

@@ -1,4 +1,5 @@
 import type { TargetResponse } from "../model/response.ts";
+import type { ResponseHead } from "../rules/answers.ts";
 import type { TargetRequest } from "../rules/trigger-input.ts";
 
 export const LATE_CONNECTION_MS = 100;
@@ -16,7 +17,7 @@ export interface SendOrder {
   /** The whole request has been handed to the network. */
   onFlushed(at: number): void;
   /** The status has arrived, so the target has seen the request. */
-  onStatus(at: number, head: { status: number; retryAfter?: string }): void;
+  onStatus(at: number, head: ResponseHead): void;
 }
 
 /** `startedAt` is the first write or, if there was none, when the timeout began. */

@@ -23,7 +23,7 @@ export async function advanceLines(
   const outdated: Row[] = [...result.spent];
   let hasMoved = result.spent.size > 0;
   for (const { markers, next } of parkingAfter(front, result, tag)) {
-    const marker = next && markerAt(services, config, next.tag, next.first);
+    const marker = next && { ...markerAt(services, config, next.tag, next.first), passes: next.passes };
     const same = marker && markers.find((old) => isSamePlace(old, marker));
     // Of several, two executors could each keep the one that the other deletes. So then a new one replaces them all.
     const kept = markers.length === 1 ? same : undefined;

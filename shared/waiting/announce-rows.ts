@@ -18,25 +18,33 @@ import type { GateKeepers } from "./gate-keepers.ts";
 async function ensureBacklog(
   services: Services,
   session: GateSession,
-  { oldestAt, isOrdered, heavyRank }: { oldestAt: number; isOrdered: boolean; heavyRank?: string },
+  {
+    oldestAt,
+    isOrdered,
+    heavyRank,
+    rank,
+  }: { oldestAt: number; isOrdered: boolean; heavyRank?: string; rank?: string },
 ): Promise<boolean> {
   const mine = { projectId: session.projectId, tag: session.tag, id: randomToken(services.random) };
   let isListed = false;
-  const backlog = await session.update(async (gate) => {
+  const { backlog, isAwaited } = await session.update(async (gate) => {
     if (!gate.backlog && !isListed) {
       await listBacklog(services, mine);
       isListed = true;
     }
     const now = services.clock.now();
+    // Whoever may have the room that is kept now stands in this gate's own line.
+    const kept = gate.kept && rank !== undefined && rank <= gate.kept.rank ? undefined : gate.kept;
     // An ordered gate that has stopped may have been waiting for just this joiner.
-    const known = gate.backlog && (isOrdered ? lookRequested(gate.backlog, now) : gate.backlog);
+    const isAwaited = isOrdered || kept !== gate.kept;
+    const known = gate.backlog && (isAwaited ? lookRequested(gate.backlog, now) : gate.backlog);
     const open = known ? joined(known) : opened(mine.id, oldestAt, now);
     const backlog = heavyRank ? withHeavyWaiter(open, heavyRank) : open;
-    return { gate: { ...gate, backlog }, result: backlog };
+    return { gate: { ...gate, backlog, kept }, result: { backlog, isAwaited } };
   });
   if (backlog.id === mine.id) return true;
   if (isListed) await unlistBacklogs(services, [mine]);
-  return isOrdered || isLookOverdue(backlog, services.clock.now());
+  return isAwaited || isLookOverdue(backlog, services.clock.now());
 }
 
 /** The marker that parks a waiter's line at a gate. */
@@ -64,11 +72,12 @@ export async function announceRows(
     const oldestAt = Math.min(...ofGate.map(({ dueAt }) => dueAt));
     const isOrdered = limitsAt(config, tag).isOrdered === true;
     const hasWeights = waiters.some(({ weights }) => weightAt(weights, tag) > 1);
-    const heavyRank = hasWeights ? firstRankOf(ofGate) : undefined;
+    const rank = firstRankOf(ofGate);
+    const heavyRank = hasWeights ? rank : undefined;
     const mustLook = await persevere(
       services,
       async (isRepeat) =>
-        (await ensureBacklog(services, keeper.session, { oldestAt, isOrdered, heavyRank })) || isRepeat,
+        (await ensureBacklog(services, keeper.session, { oldestAt, isOrdered, heavyRank, rank })) || isRepeat,
     );
     return mustLook ? [keeper] : [];
   });

@@ -1,6 +1,7 @@
 import { reserveGates } from "../limits/reserve-gates.ts";
 import { groupAt } from "../limits/tag-limits.ts";
 import { closingSoon, draining } from "../model/backlog.ts";
+import { passesOf } from "../model/front.ts";
 import type { Gate } from "../model/gate.ts";
 import { firstRankOf, type Waiter } from "../model/line.ts";
 import type { PendingRecord } from "../model/trigger.ts";
@@ -65,8 +66,9 @@ export async function serveRound(
 ): Promise<RoundOutcome> {
   const { executor } = keepers;
   const { tag } = keeper.session;
+  const passes = new Map(front.parked.map((line) => [line.waiters[0], passesOf(line)]));
   const waiters = front.waiters.flatMap((row, at) =>
-    triggers[at] ? [{ ...dueTriggerOf(config, triggers[at]), row }] : [],
+    triggers[at] ? [{ ...dueTriggerOf(config, triggers[at]), row, passes: passes.get(row) }] : [],
   );
   const isInItsLine = ({ line, row }: DueWaiter): boolean => line.join() === row.line.join();
   // Those beyond the room take the place of any that another gate refuses.

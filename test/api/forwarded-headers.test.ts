@@ -13,7 +13,7 @@ beforeEach(async () => {
 async function arrival() {
   await world.advance(SECOND);
   const { rawHeaders, ...rest } = world.target.arrivals.at(-1);
-  const isAdded = (header) => /^(traceparent: |b3: |User-Agent: Duecall\/)/.test(header.join(": "));
+  const isAdded = (header) => /^(traceparent: |b3: |Duecall-|User-Agent: Duecall\/)/.test(header.join(": "));
   return { ...rest, headers: rawHeaders.filter((header) => !isAdded(header)) };
 }
 

@@ -4,7 +4,16 @@ import { all, finished, useLocalServer } from "./rig.ts";
 
 const rig = useLocalServer();
 const LATER = "now | add 1h";
-const ADDED_BY_SENDER = ["host", "connection", "content-length", "traceparent", "b3"];
+const ADDED_BY_SENDER = [
+  "host",
+  "connection",
+  "content-length",
+  "traceparent",
+  "b3",
+  "duecall-trigger-id",
+  "duecall-attempt",
+  "duecall-scheduled-at",
+];
 
 async function sent(path, options) {
   const { duecall } = await rig.newProject();

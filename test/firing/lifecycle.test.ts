@@ -98,7 +98,7 @@ test("retries and replays resend the stored request, with nothing new but the tr
   expect(arrivals).toHaveLength(3);
   for (const { method, url, text, rawHeaders } of arrivals) {
     expect({ method, url, body: text }).toEqual(request);
-    expect(rawHeaders.filter(([name]) => !["traceparent", "b3"].includes(name))).toEqual([
+    expect(rawHeaders.filter(([name]) => !/^(traceparent$|b3$|Duecall-)/.test(name))).toEqual([
       ...Object.entries(own),
       ["User-Agent", expect.stringMatching(/^Duecall\//)],
     ]);

@@ -89,6 +89,15 @@ describe("on429: hold", () => {
     );
   });
 
+  test("holds for GitHub's 403, until its reset", async () => {
+    const world = await holding();
+    const headers = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": `${world.start / SECOND + 600}` };
+    world.target.respond({ status: 403, headers }, {});
+    await scheduleEach(world, 2, (n) => ({ at: `now | add ${5 * n}s`, tags: "t" }));
+    await untilArrived(world, 3, HOUR);
+    expect(gapsInSeconds(world.target.arrivals)).toEqual([600, 0]);
+  });
+
   test("of one customer stops no other under the same pattern or shared tag", async () => {
     const world = await competingWorld();
     await world.putPolicy({ tag: "customer:*", on429: "hold" });
@@ -175,8 +184,42 @@ describe("a breaker", () => {
       {},
     );
     await scheduleInBulk(world, 7, () => ({ tags: ["t"] }));
-    await untilArrived(world, 7);
-    expect(gapsInSeconds(world.target.arrivals)).toEqual([0, 0, 0, 20, 20, 0]);
+    await untilArrived(world, 8);
+    expect(gapsInSeconds(world.target.arrivals)).toEqual([0, 0, 0, 20, 20, 0, 0]);
+  });
+
+  test.each([
+    ["no retries", {}],
+    ["retries", { ...RETRIES, retryMaxAttempts: 2 }],
+  ])("spends no attempt on a probe that fails, with %s", async (_, retries) => {
+    const world = await competingWorld();
+    await world.putPolicy({ tag: "t", breakerFailures: 5, maxConcurrent: 1, ...retries });
+    world.target.respond({ status: 502 });
+    await scheduleInBulk(world, 30, () => ({ tags: ["t"] }));
+    await world.advance(HOUR + 10 * SECOND);
+    expect(world.target.arrivals).toHaveLength(65);
+    world.target.respond({});
+    await world.advance(2 * MINUTE);
+    const succeeded = (await world.triggers()).filter(({ outcome }) => outcome === "succeeded");
+    expect(succeeded).toHaveLength(retries.retryStrategy ? 30 : 25);
+  });
+
+  test("spends no attempt on a probe whose executor dies, and is not kept open by one bad request", async () => {
+    const world = await competingWorld();
+    await world.putPolicy({
+      tag: "t",
+      breakerFailures: 1,
+      breakerProbeSeconds: 100,
+      requestTimeoutSeconds: 5,
+    });
+    world.target.on("/0", { status: 500 });
+    world.target.on("/1", { hang: true }, { status: 500 });
+    const ids = await scheduleEach(world, 3, (n) => ({ url: `/${n}`, at: `now | add ${2 * n}s`, tags: "t" }));
+    await untilArrived(world, 2);
+    world.kill("executor");
+    await world.advance(10 * MINUTE);
+    expect(pathsOf(world)).toEqual(["/0", "/1", "/2", "/1"]);
+    expect(await world.trigger(ids[1])).toMatchObject({ outcome: "failed", attempts: 2 });
   });
 
   test("probes by the clock while earlier probes hang", async () => {

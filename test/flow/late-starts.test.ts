@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { competingWorld, untilArrived } from "../limits/competing.ts";
-import { SECOND } from "../support/world.ts";
+import { MINUTE, SECOND } from "../support/world.ts";
 import { pathsOf, pause, resume } from "./rig.ts";
 
 /** Each keeps the request to `/late` from leaving for 3 seconds after it has passed its gates. */
@@ -57,3 +57,34 @@ test("an executor outlasts the second look at the policies of a request that has
   expect(slowRead.hits).toBe(1);
   expect(await world.executions({ triggerId })).toMatchObject([{ attemptNumber: 1, responseStatus: 200 }]);
 });
+
+test.each([
+  ["another tag's policy", (world, n) => world.putPolicy({ tag: `other${n}`, maxConcurrent: 1 })],
+  ["another tag's pause", (world, n) => pause(world, { tag: `other${n}` })],
+  ["a higher rate", (world, n) => world.putPolicy({ tag: "t", throughput: { "1s": 10 + n } })],
+])("%s each second does not keep back a request that is slow to connect", async (_, change) => {
+  const world = await competingWorld();
+  await world.putPolicy({ tag: "t", throughput: { "1s": 10 } });
+  DELAYS["its connection"](world);
+  await world.schedule({ url: "/late", tags: "t" });
+  for (let n = 0; n < 4; n++) {
+    await change(world, n);
+    await world.advance(SECOND);
+  }
+  expect(pathsOf(world)).toEqual(["/late"]);
+});
+
+test.each([{ throughput: { "1s": 0 } }, { throughput: { "1s": 10, "1h": 1 } }])(
+  "the stricter limit %j stops a request that is slow to connect",
+  async (limits) => {
+    const world = await competingWorld();
+    await world.putPolicy({ tag: "t", throughput: { "1s": 10 } });
+    DELAYS["its connection"](world);
+    await world.schedule({ url: "/prompt", tags: "t" });
+    await world.schedule({ url: "/late", tags: "t" });
+    await world.advance(SECOND);
+    await world.putPolicy({ tag: "t", ...limits });
+    await world.advance(MINUTE);
+    expect(pathsOf(world)).toEqual(["/prompt"]);
+  },
+);

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { nextAttemptAt, retryDelaySeconds } from "../../shared/rules/retries.ts";
+import { judgeAttempt } from "../../shared/model/judge-attempt.ts";
+import { retryDelaySeconds } from "../../shared/rules/retries.ts";
 import { SEED } from "./fixtures.ts";
 
 const ENDED_AT = Date.parse("2030-01-05T12:00:00Z");
@@ -8,9 +9,20 @@ const YEAR_SECONDS = 365 * 86_400;
 const RETRY = { strategy: "exponential", initialDelaySeconds: 10, jitter: false, on: "5xx_and_network" };
 
 /** Seconds until the next attempt, or "dead". */
-function waitAfter(settings, failure = {}) {
+function waitAfter(settings, { attemptNumber = 1, responseStatus, retryAfter, headers, ...terms } = {}) {
   const retry = settings && { ...RETRY, ...settings };
-  const at = nextAttemptAt({ retry, attemptNumber: 1, endedAt: ENDED_AT, randomFraction: 0.5, ...failure });
+  const response = responseStatus && {
+    status: responseStatus,
+    headers: headers ?? { "retry-after": retryAfter },
+  };
+  const { at } = judgeAttempt({
+    retry,
+    countedNumber: attemptNumber,
+    response,
+    endedAt: ENDED_AT,
+    randomFraction: 0.5,
+    ...terms,
+  });
   return at === undefined ? "dead" : (at - ENDED_AT) / 1000;
 }
 
@@ -113,4 +125,40 @@ describe("Retry-After", () => {
   it("does not make a status retryable", () => {
     expect(waitAfter({}, { responseStatus: 404, retryAfter: "5" })).toBe("dead");
   });
+});
+
+describe("a rate limit's headers", () => {
+  const UNIX = ENDED_AT / 1000;
+
+  it.each([
+    [429, { "retry-after-ms": "20500", "retry-after": "60" }, 20.5],
+    [429, { "retry-after-ms": "soon", "retry-after": "60", "x-ratelimit-reset": "90" }, 60],
+    [429, { "x-ratelimit-reset": "90", "ratelimit-reset": "30" }, 90],
+    [429, { "ratelimit-reset": "30" }, 30],
+    [429, { "x-ratelimit-reset": `${UNIX + 600}` }, 600],
+    [429, { "x-ratelimit-reset": `${UNIX + 20}.25` }, 20.25],
+    [429, { "x-ratelimit-reset": `${ENDED_AT + 45_000}` }, 45],
+    [429, { "x-ratelimit-reset": `${UNIX - 5}` }, 10],
+    [429, { "x-ratelimit-reset": `${UNIX + 1e6}` }, 86_400],
+    [500, { "x-ratelimit-reset": "90", "x-ratelimit-remaining": "0" }, 10],
+    [403, { "x-ratelimit-reset": `${UNIX + 600}`, "x-ratelimit-remaining": "0" }, 600],
+    [403, { "retry-after": "60" }, 60],
+    [403, { "x-ratelimit-reset": `${UNIX + 600}`, "x-ratelimit-remaining": "4990" }, "dead"],
+    [403, {}, "dead"],
+  ])("on a %d with %j make a 10 s delay %j", (responseStatus, headers, wait) => {
+    expect(waitAfter({}, { responseStatus, headers })).toBe(wait);
+  });
+
+  it("leave a 403 to on429, as they do a 429", () => {
+    expect(waitAfter({ on429: "fail" }, { responseStatus: 403, retryAfter: "60" })).toBe("dead");
+  });
+});
+
+it.each([
+  [{ "duecall-retry": "false" }, "dead"],
+  [{ "duecall-retry": " False" }, "dead"],
+  [{ "webhook-delivery": "abort-message" }, "dead"],
+  [{ "duecall-retry": "true" }, 10],
+])("a failure with %j waits %j", (headers, wait) => {
+  expect(waitAfter({}, { responseStatus: 500, headers })).toBe(wait);
 });

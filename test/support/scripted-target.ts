@@ -150,7 +150,7 @@ export function createScriptedTarget(clock: FakeClock) {
       if (answer.fail) return fail("Connection reset (ECONNRESET)");
       cancelTimeout();
       Object.assign(arrival, { status, retryAfter: headers["retry-after"], answeredAt: clock.now() });
-      order.onStatus(now(), { status, retryAfter: headers["retry-after"] });
+      order.onStatus(now(), { status, headers });
       const response = { status, headers, body: body.slice(0, 10_240), size: Buffer.byteLength(body) };
       const untilCutOffMs = timeoutAt + BODY_GRACE_SECONDS * 1000 - clock.now();
       next(Math.min(bodyMs, untilCutOffMs), () =>

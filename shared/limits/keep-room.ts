@@ -1,0 +1,40 @@
+import { type Demand, demandAt, needsOf } from "../model/demand.ts";
+import type { Gate } from "../model/gate.ts";
+import { keepingRoom, keptUntil, openTo } from "../model/kept-room.ts";
+import type { PendingRecord } from "../model/trigger.ts";
+import { allFinished } from "../runtime/concurrency.ts";
+import type { Sessions } from "./gate-session.ts";
+import { limitsAt } from "./tag-limits.ts";
+
+/**
+ * For a waiter that another gate has passed to this one. If yet another has no room for it, this one keeps its room,
+ * before any later waiter can take that. Otherwise saturated gates would pass it to each other for ever.
+ */
+export async function keepRoomFor(
+  { services, config, sessionOf }: Sessions,
+  drainedTag: string,
+  verdict: { applicant: { trigger: PendingRecord; passes?: number }; refusedBy?: string },
+  otherGates: Gate[],
+): Promise<void> {
+  const { trigger, passes = 0 } = verdict.applicant;
+  const demandOf = (tag: string): Demand => demandAt(tag, needsOf(trigger));
+  const others = await allFinished(
+    otherGates.map(async (gate) => {
+      const limits = limitsAt(config, gate.tag);
+      return {
+        limits,
+        room: await sessionOf(gate.tag).room.find(openTo(gate, trigger), config, limits, [
+          demandOf(gate.tag),
+        ]),
+      };
+    }),
+  );
+  verdict.refusedBy ??= others.find(({ room }) => room.times.length === 0)?.room.gate.tag;
+  if (verdict.refusedBy === undefined) return;
+  const until = keptUntil(limitsAt(config, drainedTag), others, passes, services.clock.now());
+  if (until === undefined) return;
+  await sessionOf(drainedTag).update((gate) => ({
+    gate: keepingRoom(gate, trigger, until),
+    result: undefined,
+  }));
+}

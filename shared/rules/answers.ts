@@ -1,0 +1,70 @@
+import { askedWaitMs, resetWaitMs } from "./asked-wait.ts";
+
+/** What a target's response means. No other file reads its status code. */
+
+export interface ResponseHead {
+  status: number;
+  /** By lower-case name. */
+  headers: Record<string, string>;
+}
+
+export type AnswerKind =
+  | "success"
+  /** A network failure, a timeout or a dead executor. */
+  | "none"
+  | "serverError"
+  | "rateLimited"
+  | "requestTimeout"
+  | "unauthorized"
+  | "gone"
+  | "rejected";
+
+export interface Answer {
+  at: number;
+  kind: AnswerKind;
+  /** How long it asks the sender to stay away. */
+  waitMs?: number;
+  /** It says "not now", which holds a tag under `on429: "hold"`. */
+  isRefusal?: boolean;
+  forbidsRetry?: boolean;
+}
+
+const KINDS: Record<number, AnswerKind> = {
+  401: "unauthorized",
+  408: "requestTimeout",
+  410: "gone",
+  429: "rateLimited",
+};
+
+export function kindOfStatus(status: number | undefined): AnswerKind {
+  if (status === undefined) return "none";
+  if (status >= 200 && status <= 299) return "success";
+  return status >= 500 && status <= 599 ? "serverError" : (KINDS[status] ?? "rejected");
+}
+
+export function answerOf(head: ResponseHead | undefined, at: number): Answer {
+  const kind = kindOfStatus(head?.status);
+  if (!head || kind === "success") return { at, kind };
+  const { status, headers } = head;
+  const says = (name: string, word: string): boolean =>
+    headers[name]?.split(",").some((value) => value.trim().toLowerCase() === word) ?? false;
+  const waitMs = askedWaitMs(headers, at);
+  const forbidsRetry = says("duecall-retry", "false") || says("webhook-delivery", "abort-message");
+  // GitHub answers 403 past its rate limits.
+  const isPastLimit = status === 403 && (waitMs !== undefined || says("x-ratelimit-remaining", "0"));
+  // Many APIs send the time of the reset with every response, so it says nothing about other failures.
+  if (kind === "rateLimited" || isPastLimit)
+    return {
+      at,
+      kind: "rateLimited",
+      waitMs: waitMs ?? resetWaitMs(headers, at),
+      isRefusal: true,
+      forbidsRetry,
+    };
+  return { at, kind, waitMs, isRefusal: status === 503 && waitMs !== undefined, forbidsRetry };
+}
+
+/** Whether it counts toward a breaker. */
+export function isOutage({ kind }: Answer): boolean {
+  return kind === "none" || kind === "serverError";
+}
