@@ -3,7 +3,9 @@ import { MINUTE, SECOND, type World } from "../support/world.ts";
 import { someWeights } from "./flow.ts";
 import type { Definition, Ledger } from "./ledger.ts";
 import { MANY_USERS, type Plan, someOf } from "./plan.ts";
+import type { Part } from "./scenario.ts";
 
+export const SEND_PATH = "/version";
 export const CALLBACK_PATH = "/callback";
 
 /** These set a trigger's timeout and retries, and never a limit. */
@@ -14,6 +16,11 @@ export interface Stage {
   world: World;
   ledger: Ledger;
   random: SeededRandom;
+  /** Those of the seed's scenarios. */
+  parts: Part[];
+  isRaging(): boolean;
+  /** Resolves when the last fault has struck. */
+  calm: Promise<unknown>;
   /** The most that the tag's windows hold just now. */
   mostWeightOf?(tag: string): number;
 }
@@ -42,14 +49,14 @@ function someTags({ plan, random }: Stage, isInCrowd: boolean) {
   return isInCrowd || random.chance(0.6) ? [first, ...other] : other;
 }
 
-export function newDefinition(
+export function someDefinition(
   stage: Stage,
+  path: string,
   { isCron = false, customKey = undefined, isInCrowd = false } = {},
 ): Definition {
-  const { plan, random, ledger } = stage;
+  const { plan, random } = stage;
   const uses = (feature: Plan["features"][number], chance: number) =>
     plan.features.includes(feature) && random.chance(chance);
-  const path = `/version/${ledger.definitions.size + 1}`;
   const body = path.repeat(uses("largeBodies", 0.2) ? 1000 : 1);
   const tags = someTags(stage, isInCrowd);
   const weights = plan.flow.includes("weights") ? someWeights(random, tags, stage.mostWeightOf) : undefined;
@@ -61,7 +68,13 @@ export function newDefinition(
   const timing = isCron ? cronTiming(stage, mayExpire) : oneShotTiming(stage, mayExpire, isInCrowd);
   const callbackUrl = uses("callbacks", 0.5) ? CALLBACK_PATH + path : undefined;
   const item = { ...timing.item, url: path, body, tags, weights, customKey, callbackUrl };
-  const definition = { ...timing, path, body, tags, weights, mayExpire, customKey, item };
-  ledger.definitions.set(path, definition);
+  return { ...timing, path, body, tags, weights, mayExpire, customKey, item };
+}
+
+export function newDefinition(stage: Stage, options = {}): Definition {
+  const { definitions } = stage.ledger;
+  const definition = someDefinition(stage, `${SEND_PATH}/${definitions.size + 1}`, options);
+  for (const { define } of stage.parts) define?.(definition);
+  definitions.set(definition.path, definition);
   return definition;
 }

@@ -15,6 +15,8 @@ export interface Definition {
   expiresAt?: number;
   mayExpire: boolean;
   customKey?: string;
+  /** For one that partial edits made: the whole definition that they began with. */
+  original?: Definition;
   /** The fields of a `/bulk` item. */
   item: object;
 }
@@ -34,7 +36,13 @@ export interface Operation {
     | "patch"
     | "patchMany"
     | "erase"
-    | "eraseMany";
+    | "eraseMany"
+    | "shift"
+    | "run"
+    // A scenario may have kinds of its own.
+    | (string & {});
+  /** The body of the call, where a check needs it. */
+  json?: object;
   /** The header that a partial edit adds. */
   header?: string;
   /** The filter of an erasure, or what is paused or released. */
@@ -64,6 +72,8 @@ export function createLedger(world: World) {
   const operations: Operation[] = [];
   const placements: Placement[] = [];
   const definitions = new Map<string, Definition>();
+  /** By the path that each gives: what it makes of the definition that it finds. */
+  const partialEdits = new Map<string, (base: Definition) => Definition>();
 
   /** Makes the call, up to `mostTries` times while it fails on the server's side. */
   async function perform(subject: Partial<Operation>, call: () => Promise<Reply>, mostTries = 1) {
@@ -85,5 +95,5 @@ export function createLedger(world: World) {
     return operation as Operation;
   }
 
-  return { operations, placements, definitions, perform };
+  return { operations, placements, definitions, partialEdits, perform };
 }

@@ -2,6 +2,7 @@
 import { SECOND } from "../support/world.ts";
 import type { Stage } from "./definitions.ts";
 import { LASTING_MS } from "./flow.ts";
+import { pathOf } from "./history.ts";
 
 export interface PauseSpan {
   /** A tag or a pattern. Without one, the project. */
@@ -64,7 +65,10 @@ export function createOperator({ plan, world, ledger, random }: Stage) {
     const refused = world.target.arrivals.filter(({ status }) => status !== 200);
     const isRefused = (tag) =>
       plan.hazards.includes("badConnections") ||
-      refused.some(({ path }) => ledger.definitions.get(path)?.tags.includes(tag));
+      refused.some(
+        ({ path }) =>
+          ledger.partialEdits.has(path) || ledger.definitions.get(pathOf(path))?.tags.includes(tag),
+      );
     const states = await Promise.all(mayBeHeld.filter(isRefused).map((tag) => world.tag(tag)));
     return states.filter(({ hold }) => hold && Date.parse(hold.until) > world.now() + SECOND);
   }

@@ -80,6 +80,8 @@ export interface Plan {
   actions: ((typeof ACTIONS)[number] | (typeof OPERATOR_ACTIONS)[number])[];
   features: ((typeof FEATURES)[number] | (typeof COSTLY_FEATURES)[number])[];
   flow: (typeof FLOW_FEATURES)[number][];
+  /** The names of some in scenarios/all.ts. */
+  scenarios: string[];
   tags: string[];
   policyChanges: number;
   /** That a policy pauses its tag. */
@@ -126,7 +128,7 @@ function withFlow(plan: Plan): Plan {
   return { ...plan, ...shorter, flow, tags, features };
 }
 
-export function planOf(seed: number): Plan {
+export function basePlanOf(seed: number): Plan {
   const random = seededRandom(`plan ${seed}`);
   const isStormy = random.chance(0.8);
   const plan: Plan = {
@@ -141,6 +143,7 @@ export function planOf(seed: number): Plan {
     ],
     features: [...someOf(random, FEATURES, 0.45), ...someOf(random, COSTLY_FEATURES, 0.07)],
     flow: [],
+    scenarios: [],
     tags: random.chance(0.85) ? random.pick(TAG_SETS) : [],
     policyChanges: random.pick([0, 0, 2, 5]),
     pauseChance: 0.1,

@@ -1,12 +1,5 @@
-import {
-  isGate,
-  misdirect,
-  onEveryCall,
-  onWrites,
-  rewriting,
-  stripCondition,
-  testPlantedFaults,
-} from "./planting.ts";
+import { testPlantedFaults } from "./catching.ts";
+import { isGate, misdirect, onEveryCall, onWrites, rewriting, stripCondition } from "./planting.ts";
 
 const isClaim = (record) => record.status === "running";
 const isNew = (record) => record.status === "registered";

@@ -1,4 +1,5 @@
-import { isGate, misdirect, onEveryCall, onWrites, rewriting, testPlantedFaults } from "./planting.ts";
+import { testPlantedFaults } from "./catching.ts";
+import { isGate, misdirect, onEveryCall, onWrites, rewriting } from "./planting.ts";
 
 const USERS = ["a", "user:1", "user:2"];
 const busy = (flow: string, tags = ["a"]) => ({ flow: [flow], tags, actions: ["schedule", "bulk"] });

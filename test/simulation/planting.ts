@@ -1,11 +1,6 @@
-/** Breaks the system between the SDK and AWS, as a bug in the store would, and expects the simulation to tell. */
-import { expect, test } from "vitest";
-import { planOf } from "./plan.ts";
-import { simulate } from "./simulate.ts";
+/** Breaks the system between the SDK and AWS, as a bug in the store would. */
 
-const MOST_SEEDS = 25;
-
-const CALM = {
+export const CALM = {
   stormMs: 4000,
   clients: 3,
   actionsPerClient: 4,
@@ -58,16 +53,3 @@ export const rewriting = (change) => (input) => {
 };
 
 export const isGate = (record) => record.leases !== undefined;
-
-export function testPlantedFaults(faults) {
-  test.each(faults.map((each) => [each.fault, each]))(
-    "the simulation catches %s",
-    async (_, { plant, plan, caught }) => {
-      const violations = [];
-      for (let seed = 1; seed <= MOST_SEEDS && !violations.some((each) => caught.test(each)); seed++) {
-        violations.push(...(await simulate({ ...planOf(seed), ...CALM, ...plan }, plant)).violations);
-      }
-      expect(violations).toContainEqual(expect.stringMatching(caught));
-    },
-  );
-}

@@ -6,7 +6,8 @@ import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { build } from "esbuild";
-import { COSTLY_FEATURES, FEATURES, FLOW_FEATURES, OPERATOR_ACTIONS, OVERLOADS, planOf } from "./plan.ts";
+import { COSTLY_FEATURES, FEATURES, FLOW_FEATURES, OPERATOR_ACTIONS, OVERLOADS } from "./plan.ts";
+import { planOf, SCENARIOS } from "./scenarios/all.ts";
 
 const VIOLATIONS_SHOWN = 3;
 const PROGRESS_EVERY = 100;
@@ -19,6 +20,7 @@ function wholeNumber(text: string) {
 const options = new Command("npm run simulate --")
   .option("--seeds <count>", "how many seeds to run", wholeNumber, 1000)
   .option("--from <seed>", "the first of them", wholeNumber, 1)
+  .option("--only <seeds>", "run these, such as 7,42", (text) => text.split(",").map(wholeNumber))
   .option("--seed <seed>", "replay one seed, and print all that happens in it", wholeNumber)
   .addOption(
     new Option("--feature <name>", "take only seeds that have it").choices([
@@ -28,16 +30,17 @@ const options = new Command("npm run simulate --")
       "flow",
       ...OVERLOADS,
       ...OPERATOR_ACTIONS,
+      ...SCENARIOS.map(({ name }) => name),
     ]),
   )
   .option("--workers <count>", "how many to run at once", wholeNumber, availableParallelism())
   .parse()
   .opts();
 const isTraced = options.seed !== undefined;
-const seeds = isTraced ? [options.seed] : [];
-for (let seed = options.from; !isTraced && seeds.length < options.seeds; seed++) {
-  const { features, flow, overloads, actions } = planOf(seed);
-  const names = [...features, ...flow, flow.length > 0 && "flow", ...overloads, ...actions];
+const seeds = isTraced ? [options.seed] : (options.only ?? []);
+for (let seed = options.from; !isTraced && !options.only && seeds.length < options.seeds; seed++) {
+  const { features, flow, overloads, actions, scenarios } = planOf(seed);
+  const names = [...features, ...flow, flow.length > 0 && "flow", ...overloads, ...actions, ...scenarios];
   if (!options.feature || names.includes(options.feature)) seeds.push(seed);
 }
 const seedCount = seeds.length;
@@ -64,9 +67,11 @@ function report({ plan, violations, trace, counts }) {
   if (isTraced) console.log([...trace, JSON.stringify(plan)].join("\n"));
   if (violations.length === 0) return;
   failedSeeds.push(plan.seed);
-  console.log(`Seed ${plan.seed} failed. Replay it with: npm run -s simulate -- --seed ${plan.seed}`);
+  console.log(
+    `Seed ${plan.seed} failed, with [${plan.scenarios}]. Replay it with: npm run -s simulate -- --seed ${plan.seed}`,
+  );
   for (const violation of violations.slice(0, isTraced ? undefined : VIOLATIONS_SHOWN))
-    console.log(`  ${violation}`);
+    console.log(`  ${isTraced ? violation : violation.split("\n", 2).join("")}`);
 }
 
 async function work() {

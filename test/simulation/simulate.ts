@@ -9,8 +9,9 @@ import { createOperator } from "./operator.ts";
 import { createOverload } from "./overload.ts";
 import type { Plan } from "./plan.ts";
 import { createPolicyAdmin } from "./policies.ts";
+import { SCENARIOS } from "./scenarios/all.ts";
 import { createStorm } from "./storm.ts";
-import { windDown } from "./wind-down.ts";
+import { collect, windDown } from "./wind-down.ts";
 
 /** An executor with this long to live can start attempts with the default timeout for only two seconds. */
 const SHORT_RUN_MS = 347_000;
@@ -37,7 +38,17 @@ export async function simulate(plan: Plan, plant?: (world: World) => void) {
     dynamoEndpoint: "",
   });
   const ledger = createLedger(world);
-  const stage: Stage = { plan, world, ledger, random: random.fork("clients") };
+  let becomeCalm: (value?: unknown) => void;
+  const calm = new Promise((resolve) => (becomeCalm = resolve));
+  const stage: Stage = {
+    plan,
+    world,
+    ledger,
+    random: random.fork("clients"),
+    parts: [],
+    calm,
+    isRaging: storm.isRaging,
+  };
 
   async function play() {
     const policies = createPolicyAdmin(stage);
@@ -45,19 +56,26 @@ export async function simulate(plan: Plan, plant?: (world: World) => void) {
     stage.mostWeightOf = policies.mostWeightOf;
     await ok(world.api("POST", "/signing-secrets", { json: { urlPrefix: world.target.url("") } }));
     await policies.setUp();
+    for (const { name, begin } of SCENARIOS.filter((each) => plan.scenarios.includes(each.name)))
+      stage.parts.push(await begin({ ...stage, random: random.fork(name) }));
     await world.clock.sleep(1);
     plant?.(world);
-    storm.begin(world);
+    storm.begin(world, stage.parts);
+    const ownClients = Promise.all(
+      stage.parts.map(({ run }) => collect(run?.()).catch((error) => [`aborted: ${error.stack}`])),
+    );
     await Promise.all([
       runClients(stage).then(storm.end),
       policies.keepChanging(),
       operator.keepActing(),
       overload.strike(world),
     ]);
-    const whileWaiting = await windDown(stage, policies, operator);
+    becomeCalm();
+    const whileWaiting = await windDown(stage, policies, operator, ownClients);
     return [
       ...violationsIn(await gatherEvidence(stage, storm, policies.eras, operator.pauses)),
       ...whileWaiting,
+      ...(await ownClients).flat(),
     ];
   }
 

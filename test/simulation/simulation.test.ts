@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { OVERLOADS, planOf } from "./plan.ts";
+import { basePlanOf, OVERLOADS } from "./plan.ts";
+import { planOf, SCENARIOS } from "./scenarios/all.ts";
 import { simulate } from "./simulate.ts";
 import { traceOf } from "./trace.ts";
 
@@ -32,14 +33,15 @@ test.each(OVERLOADS)("a run meets the overload %s, and the promises hold", async
     quota: undefined,
   };
   const busy = { actions: ["bulk"], clients: 4, actionsPerClient: 4, stormMs: 4000, tags: ["a"] };
-  const { violations, world } = await simulate({ ...planOf(1), ...calm, ...busy, overloads: [overload] });
+  const { violations, world } = await simulate({ ...basePlanOf(1), ...calm, ...busy, overloads: [overload] });
   expect(violations).toEqual([]);
   expect(BITES[overload](world)).toBeGreaterThan(0);
 });
 
 test("a seed plays out the same way every time", async () => {
   const plan = {
-    ...planOf(1),
+    ...basePlanOf(1),
+    scenarios: SCENARIOS.map(({ name }) => name),
     callFaults: ["fail-after", "kill-before"],
     faultChance: 0.1,
     weakSpot: undefined,

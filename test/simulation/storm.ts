@@ -5,6 +5,7 @@ import type { SeededRandom } from "../support/seeded-random.ts";
 import type { World } from "../support/world.ts";
 import { createRefusals } from "./flow.ts";
 import { type Plan, WEAK_SPOTS } from "./plan.ts";
+import type { Part } from "./scenario.ts";
 
 const EVERY_CALL = { times: Number.POSITIVE_INFINITY };
 
@@ -91,11 +92,17 @@ export function createStorm(plan: Plan, random: SeededRandom) {
   return {
     latencyMs,
     beganAt: 0,
-    begin(world: World) {
+    isRaging: () => isRaging,
+    begin(world: World, parts: Part[]) {
       this.beganAt = world.now();
       isRaging = true;
       calls = world.calls;
-      world.target.respond(() => answer(world.now() - this.beganAt));
+      world.target.respond((request) =>
+        parts.reduce(
+          (usual, part) => part.answer?.(request, usual) ?? usual,
+          answer(world.now() - this.beganAt),
+        ),
+      );
       world.onMessage(messageFate);
       breakCalls(world);
       void crashInstances(world);

@@ -4,6 +4,8 @@ import type { Ledger } from "./ledger.ts";
 
 const UNTOLD = new Set(["projectId", "createdAt", "content", "listing", "reply", "headers", "body"]);
 
+const withoutBodies = (name: string, value: unknown) => (name.startsWith("body") ? undefined : value);
+
 function describeRecord(doc: string) {
   const record = JSON.parse(doc);
   const shown = { ...record, definition: record.definition?.url && new URL(record.definition.url).pathname };
@@ -26,9 +28,9 @@ function describeInput({ service, input }) {
 export function traceOf(world: World, ledger: Ledger) {
   const events = [
     ...ledger.operations.map(
-      ({ kind, triggerId, customKey, definitions = [], startedAt, endedAt, reply }) => [
+      ({ kind, triggerId, customKey, json, definitions = [], startedAt, endedAt, reply }) => [
         startedAt,
-        `client ${kind} ${triggerId ?? customKey ?? ""} ${JSON.stringify(definitions.map(({ item }) => ({ ...item, body: undefined })))}` +
+        `client ${kind} ${triggerId ?? customKey ?? ""} ${JSON.stringify(json ?? definitions.map(({ item }) => item), withoutBodies)}` +
           ` -> ${reply?.status} at ${endedAt} ${reply?.text}`,
       ],
     ),

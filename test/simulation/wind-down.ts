@@ -6,29 +6,17 @@ import type { Stage } from "./definitions.ts";
 import { LASTING_MS } from "./flow.ts";
 import type { Operator } from "./operator.ts";
 import type { PolicyAdmin } from "./policies.ts";
+import { REPAIR_MS, waitFor } from "./waiting.ts";
 
-/** A lost wake-up waits for the index and for two sweeps at worst. */
-const REPAIR_MS = 3 * MINUTE;
 const REST_WITHIN_MS = 15 * MINUTE;
 
-/** Sleeps in growing steps, because a cron that is alive costs a send for every second that it runs on. */
-async function waitFor(world: World, withinMs: number, condition: () => unknown) {
-  const startedAt = world.now();
-  while (!(await condition())) {
-    const waitedMs = world.now() - startedAt;
-    if (waitedMs > withinMs) return false;
-    await world.clock.sleep(SECOND + waitedMs / 4);
-  }
-  return true;
-}
-
 /** Read from the table, since lists lag. The checks themselves use only the API and the target. */
-const activeCronIds = (world: World) =>
+const liveCronIds = (world: World) =>
   world
     .items()
     .filter(({ doc }) => doc?.includes('"kind":"recurring"'))
     .map(({ doc }) => JSON.parse(doc))
-    .filter(({ status }) => status === "active")
+    .filter(({ status, projectId }) => status !== "cancelled" && projectId === world.projectId)
     .map(({ id }) => id);
 
 async function* endCron({ world, ledger }: Stage, triggerId: string) {
@@ -45,7 +33,9 @@ async function* endCron({ world, ledger }: Stage, triggerId: string) {
 
 function isAtRest(world: World, dueBefore = Infinity) {
   const needsAttention = (item) =>
-    item[INDEXES.due.partitionKey]?.S.startsWith("cleanup") === false &&
+    item[INDEXES.due.partitionKey] &&
+    // The blank of an erased trigger waits among the cleanups.
+    (!item[INDEXES.due.partitionKey].S.startsWith("cleanup") || item.pk.S.startsWith("T#")) &&
     !(item[INDEXES.due.sortKey]?.N >= dueBefore);
   return world.host.running().length === 0 && ![...world.cloud.table.items.values()].some(needsAttention);
 }
@@ -70,19 +60,24 @@ async function* waitForFree(world: World) {
   yield `waiting is not free: the ${caller} still calls ${operation} for triggers on a paused or held tag`;
 }
 
-async function collect(violations: AsyncIterable<string>) {
+export async function collect(violations: AsyncIterable<string> | Promise<void> | undefined) {
   const all = [];
-  for await (const violation of violations) all.push(violation);
+  for await (const violation of (await violations) ?? []) all.push(violation);
   return all;
 }
 
 /** Gives the violations that show only while it waits. */
-export async function windDown(stage: Stage, policies: PolicyAdmin, operator: Operator) {
+export async function windDown(
+  stage: Stage,
+  policies: PolicyAdmin,
+  operator: Operator,
+  ownClients: Promise<unknown>,
+) {
   const { world, plan } = stage;
   const violations = [];
   const note = async (found: AsyncIterable<string>) => violations.push(...(await collect(found)));
-  const endCrons = () => Promise.all(activeCronIds(world).map((id) => note(endCron(stage, id))));
-  await endCrons();
+  const endCrons = () => Promise.all(liveCronIds(world).map((id) => note(endCron(stage, id))));
+  await Promise.all([endCrons(), ownClients]);
   // A stalled call of a killed instance may still create one.
   await world.clock.sleep(3 * SECOND);
   await endCrons();

@@ -1,6 +1,6 @@
 /** Runs the seeds that run.ts sends, one at a time. */
 import { parentPort } from "node:worker_threads";
-import { planOf } from "./plan.ts";
+import { planOf } from "./scenarios/all.ts";
 import { simulate } from "./simulate.ts";
 import { traceOf } from "./trace.ts";
 

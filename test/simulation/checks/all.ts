@@ -46,6 +46,7 @@ const IN_ANY_WEATHER = [
 const IN_FAIR_WEATHER = [checkPunctuality, checkCost, checkSmoothness, checkFairness, checkHeavyWaiters];
 
 export function violationsIn(evidence: Evidence): string[] {
-  const checks = [...IN_ANY_WEATHER, ...(isFair(evidence.plan) ? IN_FAIR_WEATHER : [])];
+  const ofScenarios = evidence.parts.flatMap(({ check }) => check ?? []);
+  const checks = [...IN_ANY_WEATHER, ...ofScenarios, ...(isFair(evidence.plan) ? IN_FAIR_WEATHER : [])];
   return checks.flatMap((check) => [...check(evidence)]);
 }

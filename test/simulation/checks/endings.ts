@@ -4,14 +4,19 @@ import type { Evidence } from "../evidence.ts";
 
 const isSuccess = (status) => status >= 200 && status < 300;
 
-function mayBeCancelled({ operations, triggerById }: Evidence, trigger) {
-  const family = [trigger, triggerById.get(trigger.recurringId)].filter(Boolean);
+function mayBeCancelled({ operations, triggerById, history }: Evidence, trigger) {
+  const withEachKey = (member) =>
+    history
+      .get(member.id)
+      .map(({ definition }) => ({ ...member, customKey: definition.customKey ?? member.customKey }));
+  const family = [trigger, triggerById.get(trigger.recurringId)].filter(Boolean).flatMap(withEachKey);
   const takesKeyForOtherKind = ({ definitions = [] }, { customKey, kind }) =>
     definitions.some(
       (other) => other.customKey === customKey && !!other.everySeconds !== (kind === "recurring"),
     );
   const concerns = (operation, member) => {
     if (operation.kind === "cancelMany") return true;
+    if (operation.kind === "pauseCron") return operation.triggerId === trigger.recurringId;
     if (operation.kind === "declare") return member.customKey?.startsWith("declared");
     if (operation.kind === "place") return takesKeyForOtherKind(operation, member);
     const isNamed = operation.triggerId === member.id || operation.customKey === member.customKey;
@@ -23,7 +28,7 @@ function mayBeCancelled({ operations, triggerById }: Evidence, trigger) {
 }
 
 function* problemsOfEnd(evidence: Evidence, trigger) {
-  const { status, outcome, executions, definition } = trigger;
+  const { status, outcome, executions, endedAs: definition } = trigger;
   const last = executions.at(-1);
   if (status === "completed" && outcome === "succeeded") {
     const isConfirmed = trigger.sends.some((send) => send.execution === last && isSuccess(send.status));
@@ -38,7 +43,8 @@ function* problemsOfEnd(evidence: Evidence, trigger) {
     const isOverQuota = trigger.kind === "instance" && evidence.plan.quota !== undefined;
     const { runMissed } = definition.item;
     const isLongPast = trigger.kind === "one-shot" && trigger.updatedAt - trigger.scheduledAt > MINUTE;
-    if ((runMissed ?? !isLongPast) && !isOverQuota && !trigger.missedRuns)
+    const mayOverlap = trigger.kind === "instance" && definition.item.overlap === "skip";
+    if ((runMissed ?? !isLongPast) && !isOverQuota && !mayOverlap && !trigger.missedRuns)
       yield "was skipped, but is not past";
   } else {
     yield `is still ${status}`;
@@ -66,7 +72,7 @@ export function* checkEndings(evidence: Evidence) {
 }
 
 export function* checkCallbacks({ triggers, callbacks }: Evidence) {
-  for (const { id, status, attempts, definition } of triggers) {
+  for (const { id, status, attempts, endedAs: definition } of triggers) {
     if (!definition.item.callbackUrl || (status !== "completed" && status !== "expired")) continue;
     const tellsOfEnd = ({ told: { trigger } }) =>
       trigger.id === id && trigger.status === status && trigger.attempts === attempts;

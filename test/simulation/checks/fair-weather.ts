@@ -1,12 +1,18 @@
 /** Promises 4 and 5, which can be told apart from a fault's delays and repeats only in a run with no fault. */
+import { CLOCK_SKEW_MS } from "../../../shared/model/gate.ts";
 import { SECOND } from "../../support/world.ts";
 import { SETTINGS_TAGS } from "../definitions.ts";
 import type { Evidence } from "../evidence.ts";
+import type { Plan } from "../plan.ts";
 import { limitsIn } from "../policies.ts";
 import { flowOpeningsOf } from "./flow-openings.ts";
 
+/** The promise assumes clocks within 10 ms of each other. */
+const excessSkewMs = (skewMs: number) => Math.max(0, 2 * skewMs - CLOCK_SKEW_MS);
+
 /** Joining a line and leaving it again can take 20 round trips in a row, which a slow table adds to the promise. */
-export const mostLatenessMs = (roundTripMs: number) => 500 + (roundTripMs > 20 ? 20 * roundTripMs : 0);
+export const mostLatenessMs = ({ latencyMs, skewMs }: Plan) =>
+  500 + (latencyMs > 20 ? 20 * latencyMs : 0) + excessSkewMs(skewMs);
 
 const POLICY_BINDS_MS = SECOND;
 const MOST_CALLS_PER_PIECE_OF_WORK = 40;
@@ -30,17 +36,22 @@ function openingsOf({ sends, eras }: Evidence, tag: string, except) {
   ];
 }
 
-export function dueAtOf({ operations, triggerById }: Evidence, { definition, execution, triggerId }) {
+export function dueAtOf(
+  { operations, triggerById, movesOf }: Evidence,
+  { definition, execution, triggerId, writtenAt },
+) {
   const asking = operations.filter(({ definitions }) => definitions?.includes(definition));
   // A `/declare` that runs out of quota is not accepted, yet keeps what it has stored.
   const askedAt = asking.find(({ outcome }) => outcome === "accepted")?.endedAt ?? asking.at(-1).startedAt;
-  return Math.max(execution.scheduledAt, askedAt, triggerById.get(triggerId).createdAt);
+  const movedAt = movesOf(triggerId, writtenAt).map(({ endedAt }) => endedAt);
+  return Math.max(execution.scheduledAt, askedAt, ...movedAt, triggerById.get(triggerId).createdAt);
 }
 
 /** A request leaves when it is due, or else when one of its own limits has just gained room. */
 export function* checkPunctuality(evidence: Evidence) {
   const { plan, sends, time } = evidence;
-  const allowedMs = mostLatenessMs(plan.latencyMs);
+  const allowedMs = mostLatenessMs(plan);
+  const earlyMs = 20 + excessSkewMs(plan.skewMs);
   for (const send of sends) {
     const { definition, execution, writtenAt, triggerId } = send;
     if (!execution || definition.tags.includes(SETTINGS_TAGS.long)) continue;
@@ -49,15 +60,16 @@ export function* checkPunctuality(evidence: Evidence) {
       dueAt,
       ...definition.tags.flatMap((tag) => openingsOf(evidence, tag, send)),
       ...flowOpeningsOf(evidence, send),
+      ...evidence.parts.flatMap(({ openings }) => [...(openings?.(evidence, send) ?? [])]),
     ];
-    if (moments.some((at) => writtenAt >= at - 20 && writtenAt <= at + allowedMs) || writtenAt < dueAt)
+    if (moments.some((at) => writtenAt >= at - earlyMs && writtenAt <= at + allowedMs) || writtenAt < dueAt)
       continue;
     yield `held back: ${triggerId} (${definition.tags}), due at ${time(dueAt)}, left at ${time(writtenAt)}`;
   }
 }
 
-export function* checkCost({ world, operations, triggers, sends, callbacks, eras }: Evidence) {
-  const pieces = operations.length + triggers.length + sends.length + callbacks.length;
+export function* checkCost({ world, operations, triggers, othersCount, eras }: Evidence) {
+  const pieces = operations.length + triggers.length + othersCount + world.target.arrivals.length;
   const { calls } = world.usage((call) => call.function === "executor");
   const isOrdered = (tag) => eras.some((era) => limitsIn(era, tag)?.ordered);
   const furtherOrders = triggers.flatMap(({ definition }) =>
@@ -68,12 +80,32 @@ export function* checkCost({ world, operations, triggers, sends, callbacks, eras
   }
 }
 
-export function* checkSmoothness({ plan, world, operations }: Evidence) {
+/** A call that has stored some items cannot be refused any more, so it gets 503 if a race makes another need quota. */
+const isQuotaRace = ({ plan }: Evidence, text = "") =>
+  plan.quota !== undefined && text.includes("quota has no room");
+
+/** Triggers are overdue while the long lane's task starts, and waking them again is what repairs a task that never does. */
+function waitsForLongLane({ world, plan, history }: Evidence, { at, overdue }) {
+  const isStarting = world.calls.some(({ operation, at: askedAt }) => {
+    if (operation !== "RunTask" || askedAt > at) return false;
+    const task = world.invocations.find((each) => each.function === "long-lane" && each.startedAt >= askedAt);
+    return at <= (task?.startedAt ?? Infinity) + plan.indexLagMs + SECOND;
+  });
+  const isLong = ({ definition }) => definition?.tags.includes(SETTINGS_TAGS.long);
+  return isStarting && overdue <= [...history.values()].filter((versions) => versions.some(isLong)).length;
+}
+
+export function* checkSmoothness(evidence: Evidence) {
+  const { plan, world, operations } = evidence;
   for (const { kind, reply } of operations)
-    if (reply.status >= 500) yield `failed with no fault: ${kind}: ${reply.text}`;
-  for (const { level, message, error } of world.logs) {
+    if (reply.status >= 500 && !isQuotaRace(evidence, reply.text))
+      yield `failed with no fault: ${kind}: ${reply.text}`;
+  for (const entry of world.logs) {
+    const { level, message, error } = entry;
+    if (level === "info" || isQuotaRace(evidence, error)) continue;
     // An index that lags by long enough makes a finished trigger look overdue.
-    if (message.startsWith("Overdue") && plan.indexLagMs > 10 * SECOND) continue;
-    if (level !== "info") yield `failed with no fault: the log says "${message}" ${error ?? ""}`;
+    if (message.startsWith("Overdue") && (plan.indexLagMs > 10 * SECOND || waitsForLongLane(evidence, entry)))
+      continue;
+    yield `failed with no fault: the log says "${message}" ${error ?? ""}`;
   }
 }

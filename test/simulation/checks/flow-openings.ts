@@ -26,10 +26,10 @@ function* openingsOfHolds(evidence: Evidence, tag: string, allLimits, except) {
 
 /** A trigger ahead may leave with no request: by its expiry, or by a call. A bulk call holds its tags until it ends. */
 function* openingsOfDepartures({ operations, triggers, placements }: Evidence, tag: string) {
-  for (const { definition, status, updatedAt, expiresAt } of triggers) {
+  for (const { endedAs: definition, status, endedAt, expiresAt } of triggers) {
     if (!definition.tags.includes(tag)) continue;
-    if (definition.mayExpire) yield (definition.expiresAt ?? expiresAt) + 1;
-    if (["cancelled", "skipped", "expired"].includes(status)) yield updatedAt;
+    if (definition.mayExpire) yield* [definition.expiresAt, expiresAt].map((at) => at + 1);
+    if (["cancelled", "skipped", "expired"].includes(status)) yield endedAt;
   }
   const isEdit = (operation) =>
     placements.some((each) => each.operation === operation && each.definition.customKey) ||
@@ -37,7 +37,11 @@ function* openingsOfDepartures({ operations, triggers, placements }: Evidence, t
   for (const operation of operations) {
     const { kind, definitions = [], startedAt, endedAt } = operation;
     const isBulk = definitions.filter(({ tags }) => tags.includes(tag)).length > 1;
-    if (/^(declare|cancel|erase)/.test(kind) || (kind === "place" && (isBulk || isEdit(operation))))
+    if (
+      /^(declare|cancel|erase|shift|run|pauseCron)/.test(kind) ||
+      (kind.startsWith("patch") && definitions.length > 0) ||
+      (kind === "place" && (isBulk || isEdit(operation)))
+    )
       yield* [startedAt, endedAt];
   }
 }

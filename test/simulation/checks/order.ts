@@ -1,4 +1,5 @@
 /** An ordered tag's triggers go by time and acceptance, and none comes between another's attempts. */
+import { startOfSecond } from "../../../shared/rules/durations.ts";
 import { SECOND } from "../../support/world.ts";
 import type { Evidence } from "../evidence.ts";
 import { flowTiming, sendsWith } from "./flow-timing.ts";
@@ -8,7 +9,8 @@ const ASSUMED_SPREAD_MS = 10;
 /** How long the items of a call that failed halfway wait for its repeat. */
 const REPEAT_WITHIN_MS = 60 * SECOND;
 
-const definitionOf = ({ definitions }: Evidence, { url }) => definitions.get(new URL(url).pathname);
+const definitionOf = ({ definitionAt }: Evidence, { id, triggerId = id, url, completedAt }) =>
+  definitionAt(triggerId, url, completedAt);
 const callsWith = ({ operations }: Evidence, definition) =>
   operations.filter((each) => each.outcome !== "refused" && each.definitions?.includes(definition));
 
@@ -27,7 +29,7 @@ function standingOf(evidence: Evidence, { triggerId, execution, definition }) {
   const trigger = triggerById.get(triggerId);
   const previous = trigger.executions[execution.attemptNumber - 2];
   if (execution.triggeredBy === "schedule" && !previous)
-    return { at: execution.scheduledAt, from: acceptedFrom(evidence, trigger, definition) };
+    return { at: startOfSecond(execution.scheduledAt), from: acceptedFrom(evidence, trigger, definition) };
   const hadEnded = previous?.isDeadLetter || previous?.responseStatus === 200;
   if (execution.triggeredBy !== "replay" || !hadEnded) return undefined;
   const replays = operations.filter(
@@ -36,13 +38,15 @@ function standingOf(evidence: Evidence, { triggerId, execution, definition }) {
       each.endedAt >= previous.completedAt - spreadMs,
   );
   const from = Math.min(...replays.map(({ startedAt }) => startedAt));
-  return { at: Math.floor((from - spreadMs) / SECOND) * SECOND, from, isReplay: true };
+  return { at: startOfSecond(from - spreadMs), from, isReplay: true };
 }
 
 /** The stretch in which the trigger surely waited for its first attempt, and with which time. */
 function firstWaitOf(evidence: Evidence, trigger) {
   const { operations, spreadMs } = evidence;
   const [first] = trigger.executions;
+  // Those that a shift moves keep their order, whatever times they get.
+  if (evidence.movesOf(trigger.id).length > 0) return [];
   const definition = definitionOf(evidence, first ?? trigger);
   const calls = callsWith(evidence, definition);
   const replies = calls.map(({ endedAt }) => endedAt);
@@ -96,7 +100,8 @@ export function* checkOrder(evidence: Evidence) {
           yield `out of order: ${it}, between two attempts of ${other.id}`;
       }
 
-      const standing = standingOf(evidence, send);
+      const standing =
+        evidence.movesOf(send.triggerId, send.writtenAt).length === 0 && standingOf(evidence, send);
       for (const wait of standing ? waits : []) {
         if (wait.trigger.id === send.triggerId || wait.until <= send.writtenAt || wait.at > standing.at)
           continue;

@@ -26,7 +26,7 @@ function* waitsAt(evidence: Evidence, tag: string) {
     pauses.some((pause) => isPausedBy(pause, [other]) && !isPausedBy(pause, [tag]));
   for (const waiter of sends.filter(({ execution }) => execution)) {
     if (waiter.definition.tags.some((other) => other !== tag && canStop(other))) continue;
-    const since = dueAtOf(evidence, waiter) + mostLatenessMs(plan.latencyMs);
+    const since = dueAtOf(evidence, waiter) + mostLatenessMs(plan);
     const ahead = sends.filter((send) => reservedFrom(send) > since && send.writtenAt < reservedFrom(waiter));
     if (ahead.length > 0) yield { waiter, since, ahead, sends };
   }

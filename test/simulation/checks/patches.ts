@@ -5,15 +5,21 @@
 import { AHEAD_MS } from "../../../shared/model/room.ts";
 import { claimedFor, type Evidence } from "../evidence.ts";
 
-export function* checkPatches({ operations, triggers, triggerById, spreadMs, time }: Evidence) {
+export function* checkPatches({ operations, triggers, triggerById, history, spreadMs, time }: Evidence) {
   for (const patch of operations) {
-    if (patch.kind !== "patch" || patch.outcome !== "accepted") continue;
+    if (!patch.header || patch.outcome !== "accepted") continue;
     const since = operations.filter(
       ({ outcome, endedAt }) => outcome !== "refused" && endedAt >= patch.startedAt,
     );
-    const mayBeReplaced = ({ id, customKey }) =>
-      since.some(({ definitions = [], triggerId }) =>
-        definitions.some((each) => triggerId === id || each.customKey === customKey),
+    const mayBeReplaced = ({ id }) =>
+      since.some(
+        ({ kind, definitions = [], triggerId }) =>
+          !kind.startsWith("patch") &&
+          definitions.some(
+            (each) =>
+              triggerId === id ||
+              history.get(id).some(({ record }) => each.customKey === (record.customKey ?? null)),
+          ),
       );
     // Any edit of a recurring trigger defines its pending instance anew.
     const mayBeRedefined = (cron) =>
@@ -28,7 +34,7 @@ export function* checkPatches({ operations, triggers, triggerById, spreadMs, tim
       const isBound =
         trigger.id === patch.triggerId
           ? !(cron && mayBeRedefined(cron))
-          : cron?.id === patch.triggerId && trigger.scheduledAt > bindsFrom && !mayBeReplaced(cron);
+          : cron?.id === patch.triggerId && trigger.runAt > bindsFrom && !mayBeReplaced(cron);
       if (!isBound || mayBeReplaced(trigger)) continue;
       for (const { execution, headers, writtenAt } of trigger.sends) {
         if (execution && claimedFor(execution) > bindsFrom && !headers[patch.header])

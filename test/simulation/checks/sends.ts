@@ -4,24 +4,26 @@ import { groupBy } from "../../../shared/runtime/collections.ts";
 import { claimedFor, type Evidence } from "../evidence.ts";
 import { isFair } from "../plan.ts";
 
-export function* checkSends({ sends, triggerById, erased, operations, time }: Evidence) {
-  const mayBeReplayed = ({ triggerId, writtenAt }) =>
+export function* checkSends({ sends, triggerById, erased, operations, history, movesOf, time }: Evidence) {
+  const mayBeReplayed = ({ triggerId, writtenAt }, byFilterToo = true) =>
     operations.some(
       (operation) =>
         operation.outcome !== "refused" &&
         operation.startedAt <= writtenAt &&
-        (operation.kind === "replayMany" ||
+        ((byFilterToo && operation.kind === "replayMany") ||
           (operation.kind === "replay" && operation.triggerId === triggerId)),
     );
 
   for (const send of sends) {
     const { triggerId, execution, definition, senderTime } = send;
     const it = `${triggerId} (${send.path}) at ${time(send.writtenAt)}`;
+    const isMoved = movesOf(triggerId, send.writtenAt).length > 0;
     if (send.text !== definition.body) yield `wrong body: ${it}`;
     if (erased.has(triggerId)) {
       if (
         senderTime < definition.earliestAt &&
         erased.get(triggerId).execution?.attemptNumber === 1 &&
+        !isMoved &&
         !mayBeReplayed(send)
       )
         yield `sent early: ${it}`;
@@ -33,14 +35,17 @@ export function* checkSends({ sends, triggerById, erased, operations, time }: Ev
     }
     const trigger = triggerById.get(triggerId);
     const askedFor =
-      execution.triggeredBy === "schedule" ? (definition.earliestAt ?? trigger.scheduledAt) : 0;
+      execution.triggeredBy === "schedule" && !isMoved ? (definition.earliestAt ?? trigger.scheduledAt) : 0;
     const dueAt = Math.max(askedFor, execution.scheduledAt);
     if (senderTime < dueAt) yield `sent early: ${it}, due at ${time(dueAt)}`;
+    const previous = trigger.executions[execution.attemptNumber - 2];
+    // A replay by filter leaves out successes.
+    if (previous?.responseStatus === 200 && !mayBeReplayed(send, false))
+      yield `sent twice: ${it}, after a success`;
     if (mayBeReplayed(send)) continue;
     if (execution.triggeredBy === "replay") yield `replayed unasked: ${it}`;
-    const previous = trigger.executions[execution.attemptNumber - 2];
-    if (previous?.responseStatus === 200) yield `sent twice: ${it}, after a success`;
-    const expiresAt = definition.everySeconds ? trigger.expiresAt : definition.expiresAt;
+    const stored = history.get(triggerId).find(({ record }) => record.execution?.id === execution.id)?.record;
+    const expiresAt = definition.everySeconds || isMoved ? stored?.expiresAt : definition.expiresAt;
     if (senderTime > (expiresAt ?? Infinity)) yield `sent after its expiry: ${it}`;
   }
 
@@ -63,7 +68,8 @@ function ownerOfKey({ operations, placements }: Evidence, cancel) {
       other.startedAt <= cancel.endedAt &&
       other.endedAt >= last?.operation.startedAt,
   );
-  return rivals.length === 1 ? last.triggerId : undefined;
+  const isKeyEdited = operations.some(({ json }) => json?.customKey !== undefined);
+  return rivals.length === 1 && !isKeyEdited ? last.triggerId : undefined;
 }
 
 /** An attempt that was claimed before the reply may leave after it, but only if a fault held it up. */

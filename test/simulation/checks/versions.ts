@@ -22,13 +22,13 @@ export function* checkEdits(evidence: Evidence) {
     if (status === "retrying" && definition.earliestAt > operation.endedAt + evidence.spreadMs)
       yield `edit lost: ${triggerId} kept its retry, though ${definition.path} moved it`;
   }
-  for (const { id, definition, sends, recurringId, scheduledAt } of evidence.triggers) {
+  for (const { id, definition, sends, recurringId, runAt } of evidence.triggers) {
     const lost = replacementOf(evidence, id, definition, Infinity);
     if (lost) yield `edit lost: ${id} ends as ${definition.path}, not ${lost.definition.path}`;
     for (const send of sends) {
       // An instance may count as running from 100 ms before its second.
       const edit = recurringId
-        ? replacementOf(evidence, recurringId, send.definition, scheduledAt - 100 - evidence.spreadMs)
+        ? replacementOf(evidence, recurringId, send.definition, runAt - 100 - evidence.spreadMs)
         : replacementOf(evidence, id, send.definition, send.writtenAt);
       if (edit)
         yield `edit lost: ${id} was sent as ${send.path} after ${edit.definition.path} had replaced that`;
@@ -57,7 +57,7 @@ export function* checkCreations(evidence: Evidence) {
   for (const [{ path }, told] of groupBy(evidence.placements, ({ definition }) => definition)) {
     if (new Set(told.map(({ triggerId }) => triggerId)).size > 1) yield `created twice: ${path} got two ids`;
   }
-  const visible = new Set(evidence.triggers.map(({ definition }) => definition));
+  const visible = new Set(evidence.triggers.map(({ definition }) => definition.original ?? definition));
   for (const { kind, outcome, definitions, endedAt } of evidence.operations) {
     const isLast = !evidence.operations.some(
       (other) => other.kind === kind && other.definitions !== definitions && other.endedAt >= endedAt,

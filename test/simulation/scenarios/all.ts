@@ -1,0 +1,21 @@
+import { seededRandom } from "../../support/seeded-random.ts";
+import { basePlanOf, type Plan } from "../plan.ts";
+import type { Scenario } from "../scenario.ts";
+import { credentials } from "./credentials.ts";
+import { cronControls } from "./cron-controls.ts";
+import { moves } from "./moves.ts";
+import { partialEdits } from "./partial-edits.ts";
+
+export const SCENARIOS: Scenario[] = [credentials, cronControls, moves, partialEdits];
+
+export function withScenario(plan: Plan, { name, adapt }: Scenario): Plan {
+  const adapted = adapt?.(plan, seededRandom(`adapt ${name} ${plan.seed}`));
+  return { ...plan, ...adapted, scenarios: [...plan.scenarios, name] };
+}
+
+/** Each scenario is drawn by itself, so that a new one changes only the seeds that have it. */
+export const planOf = (seed: number) =>
+  SCENARIOS.filter(({ name, chance }) => seededRandom(`${name} ${seed}`).chance(chance)).reduce(
+    withScenario,
+    basePlanOf(seed),
+  );
