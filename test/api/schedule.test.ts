@@ -1,4 +1,5 @@
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { UNSET_SETTINGS } from "../support/setting-examples.ts";
 import { createWorld, HOUR, ok, SECOND, type World } from "../support/world.ts";
 import { asUtf8Bytes, expectNothingStored, iso, LATER, MIB, times, UNKNOWN_ID } from "./checks.ts";
 
@@ -30,6 +31,7 @@ describe("an accepted call", () => {
       monthQuotaRemaining: null,
     });
     expect(await world.trigger(reply.triggerId)).toEqual({
+      ...UNSET_SETTINGS,
       id: reply.triggerId,
       kind: "one-shot",
       status: "registered",
@@ -51,6 +53,7 @@ describe("an accepted call", () => {
       customKey: "reminder-1",
       title: "Reminder",
       cron: null,
+      cronExpiresAt: null,
       timezone: null,
       recurringId: null,
       overlap: null,

@@ -149,8 +149,7 @@ describe("ttr-overlap: skip", () => {
   });
 });
 
-test("overlap beside a cron that lacks its brackets says how to write it", async () => {
-  const items = [{ url: world.target.url("/"), scheduledAt: "0 2 * * *", overlap: "skip" }];
-  const reply = await world.api("POST", "/bulk", { json: { items } });
-  await expectRefusal(reply, 400, "written cron(0 9 * * *)");
+test("overlap goes with a cron that has no brackets", async () => {
+  const { triggerId } = await world.schedule({ at: "0 2 * * *", headers: { "ttr-overlap": "skip" } });
+  expect(await world.trigger(triggerId)).toMatchObject({ cron: "0 2 * * *", overlap: "skip" });
 });

@@ -14,3 +14,11 @@ export const SETTING_EXAMPLES = SHOWN_SETTING_LIST.map(([name, field]) => {
     scheduledAt: field.needs === "recurring" ? "cron(0 9 * * *)" : "now | add 1m",
   };
 });
+
+/** What replies show of a one-shot trigger with a custom key and no settings. */
+export const UNSET_SETTINGS = Object.fromEntries(
+  SHOWN_SETTING_LIST.map(([name, field]) => [
+    name,
+    field.needs === "recurring" ? null : (field.default ?? null),
+  ]),
+);
