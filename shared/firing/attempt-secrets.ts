@@ -10,6 +10,7 @@ import type { Tasks } from "../runtime/tasks.ts";
 import { errorFields } from "../runtime/telemetry.ts";
 import { credentialFor } from "../sending/choose-credential.ts";
 import { maskResponse } from "../sending/mask-secrets.ts";
+import { secretsInHeader, secretsInRequest } from "../sending/request-secrets.ts";
 import type { Sender, SendResult } from "../sending/sender.ts";
 import type { TokenName } from "../store/access-tokens.ts";
 import { SecretsCache } from "./secrets-cache.ts";
@@ -91,9 +92,9 @@ export class AttemptSecrets {
     { headers, token }: Additions,
     trigger: PendingRecord,
   ): SendResult & { refusedTokenId?: string } {
-    if (result.kind !== "response" || headers.length === 0) return result;
-    const values = headers.map(([, value]) => value);
-    const masked = { ...result, response: maskResponse(result.response, values) };
+    if (result.kind !== "response") return result;
+    const secrets = [...headers.flatMap(secretsInHeader), ...secretsInRequest(trigger.definition)];
+    const masked = { ...result, response: maskResponse(result.response, secrets) };
     if (!token || result.response.status !== 401 || refusedTokenOf(trigger) !== undefined) return masked;
     this.#tokens.noteRefusal(token, token.id);
     return { ...masked, refusedTokenId: token.id };

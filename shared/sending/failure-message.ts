@@ -11,6 +11,10 @@ const CAUSE_BY_CODE: Readonly<Record<string, string>> = {
   ERR_INVALID_CHAR: "a header value can't be sent",
   ERR_INVALID_HTTP_TOKEN: "a header name can't be sent",
   ERR_TLS_CERT_ALTNAME_INVALID: "its certificate is for another name",
+  // Browsers fetch a missing intermediate certificate by themselves, so such a site looks fine there.
+  UNABLE_TO_VERIFY_LEAF_SIGNATURE:
+    "its certificate's chain is incomplete: the server must also send the intermediate certificate",
+  UNABLE_TO_GET_ISSUER_CERT_LOCALLY: "its certificate's chain is incomplete, or ends at an unknown authority",
   CERT_HAS_EXPIRED: "its certificate has expired",
 };
 

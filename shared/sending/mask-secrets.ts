@@ -1,34 +1,31 @@
 import type { TargetResponse } from "../model/response.ts";
-
-const MASK = "***";
+import type { Secret } from "./request-secrets.ts";
+import { spellingsOf } from "./secret-spellings.ts";
+import { MASK } from "./target-url.ts";
 
 /** Anything shorter, such as a version number, stands in a response by chance. */
 const SHORTEST_SECRET = 4;
 
-/** No way of escaping text changes these characters, so the runs are found however the rest was written. */
-const UNESCAPED_RUN = /[A-Za-z0-9]{8,}/g;
-
-/** The header's value, what follows its scheme, and the password inside a Basic one. */
+/** The header's value, what follows its scheme, and the password inside a Basic one, or its name if it has none. */
 function partsOf(value: string): string[] {
   const [, scheme = "", rest = ""] = /^(\S+) +(.+)$/.exec(value) ?? [];
   const login = /^basic$/i.test(scheme) ? Buffer.from(rest, "base64").toString() : "";
-  return [value, rest, login, login.slice(login.indexOf(":") + 1)];
-}
-
-function spellingsOf(secret: string): string[] {
-  const inJson = JSON.stringify(secret).slice(1, -1);
-  const escaped = [inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret)];
-  return [secret, ...escaped, ...(secret.match(UNESCAPED_RUN) ?? [])];
+  return [value, rest, login, login.slice(login.indexOf(":") + 1) || login.slice(0, -1)];
 }
 
 /** Longest first, so that a whole secret becomes one mask. */
-function textsToMask(secrets: string[]): string[] {
-  const parts = secrets.flatMap(partsOf).filter(({ length }) => length >= SHORTEST_SECRET);
-  return [...new Set(parts.flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
+function textsToMask(secrets: Secret[]): string[] {
+  const parts = new Set(secrets.flatMap((secret) => (typeof secret === "string" ? partsOf(secret) : [])));
+  const texts = [...parts].filter(({ length }) => length >= SHORTEST_SECRET).flatMap(spellingsOf);
+  return [...new Set(texts)].sort((a, b) => b.length - a.length);
 }
 
-function masked(text: string, texts: string[]): string {
-  return texts.reduce((result, secret) => result.replaceAll(secret, MASK), text);
+/** Only where name and value stand whole, so that `a=1` is not found in `data=12`. */
+function withPairMasked(text: string, secret: Secret): string {
+  if (typeof secret === "string" || !secret.after || !secret.text) return text;
+  return text.replaceAll(secret.after + secret.text, (pair, at: number) =>
+    /\w/.test(text.charAt(at - 1) + text.charAt(at + pair.length)) ? pair : secret.after + MASK,
+  );
 }
 
 /** A body that was cut may end in the middle of a secret. */
@@ -43,15 +40,25 @@ function withEndMasked(body: string, texts: string[]): string {
   return cutAt < body.length ? body.slice(0, cutAt) + MASK : body;
 }
 
-export function maskSecrets(text: string, secrets: string[]): string {
-  return masked(text, textsToMask(secrets));
+function masked(text: string, texts: string[], secrets: Secret[]): string {
+  return secrets.reduce(
+    withPairMasked,
+    texts.reduce((result, secret) => result.replaceAll(secret, MASK), text),
+  );
 }
 
-/** The response as it may be recorded, given the header values that a credential added to the request. */
-export function maskResponse(response: TargetResponse, secrets: string[]): TargetResponse {
+export function maskSecrets(text: string, secrets: Secret[]): string {
+  return masked(text, textsToMask(secrets), secrets);
+}
+
+/** The response as it may be recorded. */
+export function maskResponse(response: TargetResponse, secrets: Secret[]): TargetResponse {
   if (secrets.length === 0) return response;
   const texts = textsToMask(secrets);
-  const headers = Object.entries(response.headers).map(([name, value]) => [name, masked(value, texts)]);
-  const body = masked(withEndMasked(response.body, texts), texts);
+  const headers = Object.entries(response.headers).map(([name, value]) => [
+    name,
+    masked(value, texts, secrets),
+  ]);
+  const body = masked(withEndMasked(response.body, texts), texts, secrets);
   return { ...response, headers: Object.fromEntries(headers), body };
 }

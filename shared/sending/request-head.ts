@@ -1,4 +1,5 @@
 import type { Method, TargetRequest } from "../rules/trigger-input.ts";
+import { offeringDecodable } from "./content-codings.ts";
 import { percentDecode, type Target } from "./target-url.ts";
 
 const NO_BODY = Buffer.alloc(0);
@@ -14,7 +15,7 @@ export function bodyToSend({ method, body }: TargetRequest): Buffer {
 /** Names and values in turn: the one form that Node sends in order, with repeats and nothing added. */
 export function headersToSend(request: TargetRequest, target: Target): string[] {
   const headers = ["Host", target.hostHeader];
-  for (const [name, value] of request.headers) {
+  for (const [name, value] of offeringDecodable(request.headers)) {
     if (!FRAMING_HEADER.test(name)) headers.push(name, value);
   }
   if (target.credentials && !request.headers.some(([name]) => name.toLowerCase() === "authorization")) {

@@ -6,19 +6,24 @@ import type { HeaderList, TargetRequest } from "../rules/trigger-input.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { maskSecrets } from "./mask-secrets.ts";
 import { USER_AGENT } from "./outgoing-request.ts";
+import { secretsInUrl } from "./request-secrets.ts";
 import type { Sender, SendResult } from "./sender.ts";
-import { parseTarget, secretsInUrl } from "./target-url.ts";
+import { parseTarget } from "./target-url.ts";
 
 /** The client credentials grant. Section numbers are those of RFC 6749. */
 
 const MOST_QUOTED_CHARACTERS = 200;
 
-/** 5.1. Some servers leave out the type, or give the lifetime as text. */
+/** 5.1. Servers have many names for a Bearer token, or leave it out. Some give the lifetime as text. */
 const TokenReply = v.object(
   {
     access_token: v.pipe(v.string("has no access_token"), v.regex(/^[!-~]+$/, "has no valid access_token")),
     token_type: v.nullish(
-      v.pipe(v.unknown(), v.transform(String), v.regex(/^bearer$/i, "has a token_type other than Bearer")),
+      v.pipe(
+        v.unknown(),
+        v.transform(String),
+        v.regex(/^(?!\s*(?:dpop|mac)\s*$)/i, "has a DPoP or MAC token, which can't be sent as Bearer"),
+      ),
     ),
     expires_in: v.nullish(
       v.pipe(v.unknown(), v.transform(Number), v.number("has an expires_in that is not a number")),
@@ -69,9 +74,7 @@ function errorIn({ body }: TargetResponse): v.InferOutput<typeof ErrorReply> | u
 
 /** Of the server's answer only the two error fields are quoted: the rest may hold a token. */
 function grantIn(result: SendResult, client: OAuthClient, wantsSecretInBody: boolean): Grant {
-  const failure = (reason: string): Grant => ({
-    errorMessage: `No OAuth 2 token from ${parseTarget(client.tokenUrl)?.hostHeader}: ${reason}`,
-  });
+  const failure = (errorMessage: string): Grant => ({ errorMessage });
   if (result.kind !== "response")
     return failure(result.kind === "failure" ? result.errorMessage : "not asked");
   const { status, body } = result.response;
@@ -93,9 +96,14 @@ function grantIn(result: SendResult, client: OAuthClient, wantsSecretInBody: boo
   return { value, expiresInSeconds: expiresIn ?? undefined, wantsSecretInBody };
 }
 
+function isRefusal(result: SendResult): boolean {
+  if (result.kind !== "response") return false;
+  return [400, 401].includes(result.response.status) || errorIn(result.response)?.error === "invalid_client";
+}
+
 /**
  * Every server must take Basic authentication, yet many skip its decoding or read only the body.
- * So a client that is turned down as unknown asks once more, with its secret in the body.
+ * So a client that is turned down in any way asks once more, with its secret in the body.
  */
 export async function requestToken(
   sender: Sender,
@@ -115,8 +123,14 @@ export async function requestToken(
   const startedAt = clock.now();
   const first = await ask(wantsSecretInBody, TOKEN_TIMEOUT_SECONDS);
   const secondsLeft = TOKEN_TIMEOUT_SECONDS - Math.ceil((clock.now() - startedAt) / 1000);
-  const isUnknown = first.kind === "response" && errorIn(first.response)?.error === "invalid_client";
-  if (wantsSecretInBody || !isUnknown || secondsLeft < 1) return grantIn(first, client, wantsSecretInBody);
+  const grant = grantIn(first, client, wantsSecretInBody);
+  if (!("errorMessage" in grant)) return grant;
+  const errorMessage = `No OAuth 2 token from ${parseTarget(client.tokenUrl)?.hostHeader}: ${grant.errorMessage}`;
+  if (wantsSecretInBody || !isRefusal(first) || secondsLeft < 1) return { errorMessage };
   const second = grantIn(await ask(true, secondsLeft), client, true);
-  return "errorMessage" in second ? grantIn(first, client, false) : second;
+  if (!("errorMessage" in second)) return second;
+  // Either answer may be the one that names the cause.
+  const other =
+    second.errorMessage === grant.errorMessage ? "" : `. With the secret in the body, ${second.errorMessage}`;
+  return { errorMessage: errorMessage + other };
 }

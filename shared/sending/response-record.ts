@@ -1,34 +1,16 @@
-import type { Transform } from "node:stream";
-import { constants, createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from "node:zlib";
-import pLimit from "p-limit";
 import { RECORDED_BODY_BYTES, type TargetResponse } from "../model/response.ts";
 import type { ResponseHead } from "../rules/answers.ts";
+import { decoderFor } from "./content-codings.ts";
 
 export const RECORDED_HEADER_BYTES = 16 * 1024;
 export const MAX_READ_BYTES = 10 * 1024 * 1024;
-/** Holds the recorded part even if the target flushed its compressor after every byte. */
-const KEPT_COMPRESSED_BYTES = 128 * 1024;
-
-// With these, a stream that was cut short gives what it has instead of an error.
-const ZLIB_OPTIONS = { finishFlush: constants.Z_SYNC_FLUSH };
-const BROTLI_OPTIONS = { finishFlush: constants.BROTLI_OPERATION_FLUSH };
-
-const gunzip = (): Transform => createGunzip(ZLIB_OPTIONS);
-/** Servers send `deflate` both with and without its zlib wrapper. */
-const DECODERS = new Map<string, (() => Transform)[]>([
-  ["gzip", [gunzip]],
-  ["x-gzip", [gunzip]],
-  ["deflate", [() => createInflate(ZLIB_OPTIONS), () => createInflateRaw(ZLIB_OPTIONS)]],
-  ["br", [() => createBrotliDecompress(BROTLI_OPTIONS)]],
-]);
-
-/** A few bytes of Brotli can make its decoder fill a 16 MiB window. */
-const limitDecoding = pLimit(2);
+/** Holds the recorded part even if the target flushed its compressor after every byte, and a whole block of zstd. */
+const KEPT_COMPRESSED_BYTES = 129 * 1024;
 
 /** Keeps of a response only what its execution records. */
 export class ResponseRecorder {
   readonly head: ResponseHead;
-  readonly #decoders: (() => Transform)[];
+  readonly #decode: ReturnType<typeof decoderFor>;
   readonly #kept: Buffer[] = [];
   #size = 0;
 
@@ -36,12 +18,12 @@ export class ResponseRecorder {
   constructor(status: number, rawHeaders: string[]) {
     const headers = joinHeaders(rawHeaders);
     this.head = { status, headers: headersThatFit(headers) };
-    this.#decoders = DECODERS.get(headers.get("content-encoding")?.toLowerCase() ?? "") ?? [];
+    this.#decode = decoderFor(headers.get("content-encoding"));
   }
 
   /** False once no more should be read. */
   add(chunk: Buffer): boolean {
-    const room = (this.#decoders.length > 0 ? KEPT_COMPRESSED_BYTES : RECORDED_BODY_BYTES) - this.#size;
+    const room = (this.#decode ? KEPT_COMPRESSED_BYTES : RECORDED_BODY_BYTES) - this.#size;
     // A copy, since a slice would keep the whole packet that it came in.
     if (room > 0) this.#kept.push(Buffer.from(chunk.subarray(0, room)));
     this.#size = Math.min(this.#size + chunk.length, MAX_READ_BYTES);
@@ -50,7 +32,7 @@ export class ResponseRecorder {
 
   async finish(): Promise<TargetResponse> {
     const received = Buffer.concat(this.#kept);
-    const decoded = await this.#decoded(received);
+    const decoded = received.length > 0 ? await this.#decode?.(received, RECORDED_BODY_BYTES) : undefined;
     // What can't be decoded is recorded as it came: it is often plain text under a wrong label.
     const body = decoded ?? received;
     return {
@@ -62,30 +44,6 @@ export class ResponseRecorder {
       }),
     };
   }
-
-  async #decoded(received: Buffer): Promise<Buffer | undefined> {
-    for (const createDecoder of received.length > 0 ? this.#decoders : []) {
-      const decoded = await limitDecoding(() => decodeStart(createDecoder(), received));
-      if (decoded) return decoded;
-    }
-    return undefined;
-  }
-}
-
-function decodeStart(decoder: Transform, compressed: Buffer): Promise<Buffer | undefined> {
-  return new Promise((resolve) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    decoder.on("data", (chunk: Buffer) => {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > RECORDED_BODY_BYTES) decoder.destroy();
-    });
-    decoder.on("error", () => resolve(size > 0 ? Buffer.concat(chunks) : undefined));
-    decoder.on("end", () => decoder.destroy());
-    decoder.on("close", () => resolve(Buffer.concat(chunks)));
-    decoder.end(compressed);
-  });
 }
 
 function joinHeaders(rawHeaders: string[]): Map<string, string> {

@@ -4,7 +4,7 @@ import type { TargetGuard } from "./target-guard.ts";
 
 export const MAX_URL_CHARACTERS = 4096;
 
-const MASK = "***";
+export const MASK = "***";
 /** Each place where `maskUrl` puts one: credentials, a path segment, a parameter or its value, the fragment. */
 const MASK_IN_URL = /[/:]\*{3}@|\/\*{3}[^/?#]{4}(?:[/?#]|$)|[?&=#]\*{3}(?:[&#]|$)/u;
 const SHORTEST_PATH_SECRET = 20;
@@ -98,28 +98,20 @@ export function maskUrl(url: string): string {
   return `${start.replace(/\/\/.*@/s, `//${MASK}@`)}${maskedPath}${maskedQuery}${maskedFragment}`;
 }
 
-/** What `maskUrl` hides of the path and query, as sent and decoded, for masking text that may repeat the URL. */
-export function secretsInUrl(url: string): string[] {
-  const { path = "", query = "" } = parseTarget(url) ?? {};
-  const segments = path.split("/").filter((segment) => maskSegment(segment) !== segment);
-  const values = query
-    .slice(1)
-    .split("&")
-    .map((parameter) => parameter.slice(maskParameter(parameter).length - MASK.length));
-  return [...segments, ...values].flatMap((secret) => [secret, percentDecode(secret)]);
-}
-
 /** Slack, Discord and Telegram put the secret in the path. Its end stays, to tell two such URLs apart. */
-function maskSegment(segment: string): string {
+export function maskSegment(segment: string): string {
   const characters = [...segment];
   const isToken = characters.length >= SHORTEST_PATH_SECRET && /\p{L}/u.test(segment) && /\d/.test(segment);
   return isToken ? MASK + characters.slice(-4).join("") : segment;
 }
 
 /** A parameter with no value may be a bare token, whose only `=` signs are Base64 padding. */
+export function valueOfParameter(parameter: string): string {
+  return parameter.replace(/^[^=]*=(?==*[^=])/, "");
+}
+
 function maskParameter(parameter: string): string {
-  const name = /^([^=]*)=+[^=]/.exec(parameter)?.[1];
-  return name === undefined ? parameter && MASK : `${name}=${MASK}`;
+  return parameter && parameter.slice(0, -valueOfParameter(parameter).length) + MASK;
 }
 
 /** A request line can't hold spaces or non-ASCII text, so they go as a browser sends them. */

@@ -15,6 +15,8 @@ import {
 import { shownSettings } from "../rules/trigger-settings.ts";
 import { maskUrl } from "../sending/target-url.ts";
 
+const MOST_REDIRECT_CHARACTERS = 300;
+
 export function isoTime(time: number): string {
   return new Date(time).toISOString();
 }
@@ -37,7 +39,15 @@ function lastErrorOf(trigger: TriggerRecord): string | null {
   if (skipReason) return skipReason;
   const { execution } = trigger;
   if (execution?.endedAt === undefined || isSuccess(execution)) return null;
-  return execution.errorMessage ?? `HTTP ${execution.response?.status}`;
+  return (
+    execution.errorMessage ?? `HTTP ${execution.response?.status}${redirectOf(execution, trigger.definition)}`
+  );
+}
+
+function redirectOf(execution: ExecutionRecord, definition: SentTo): string {
+  const { status = 0, headers: { location } = {} } = execution.response ?? {};
+  const target = location && status < 400 ? URL.parse(location, sentToOf(execution, definition).url) : null;
+  return target ? `, a redirect to ${maskUrl(target.href).slice(0, MOST_REDIRECT_CHARACTERS)}` : "";
 }
 
 /** Holds none of the target's secrets. What a waiter waits for takes more reads, and is added by `liveViewsOf`. */

@@ -199,13 +199,53 @@ describe("a 401", () => {
   });
 });
 
+describe("a token server that departs from the standard", () => {
+  const token = (type = "bearer") => ({
+    body: JSON.stringify({ access_token: "AccessToken1", token_type: type }),
+  });
+
+  test.each(["BearerToken", "Application Access Token"])("may call its token %s", async (type) => {
+    const world = await oauthWorld();
+    world.target.on(TOKEN_URL, token(type));
+    expect((await arrivalOf(world)).headers.authorization).toBe("Bearer AccessToken1");
+  });
+
+  test.each([
+    [
+      400,
+      '{"error":"invalid_request","error_description":"A required parameter \\"client_id\\" is missing"}',
+    ],
+    [400, '{"status":400,"message":"missing client id"}'],
+    [401, "<html>"],
+  ])("may answer Basic authentication with %i %s, and gets the secret in the body", async (status, body) => {
+    const world = await oauthWorld();
+    world.target.on(TOKEN_URL, (request) =>
+      request.body.includes(CLIENT.clientSecret) ? token() : { status, body },
+    );
+    await world.schedule({ url: "/api/a" });
+    await world.advance(2 * SECOND);
+    expect(tokensSent(world)).toEqual(["1"]);
+    expect(tokenRequests(world).map(({ headers }) => "authorization" in headers)).toEqual([true, false]);
+  });
+
+  test("has both its refusals told, if they differ", async () => {
+    const world = await oauthWorld();
+    world.target.on(TOKEN_URL, { status: 401 }, { status: 400, body: '{"error":"invalid_scope"}' });
+    await world.schedule({ url: "/api/a" });
+    await world.advance(2 * SECOND);
+    expect((await world.executions())[0].errorMessage).toBe(
+      "No OAuth 2 token from login.example.com: it answered 401. With the secret in the body, it answered 400 (invalid_scope)",
+    );
+  });
+});
+
 describe("with no token", () => {
   const json = (reply: unknown, status = 200) => ({ status, body: JSON.stringify(reply) });
 
   test.each([
     [
-      json({ error: "invalid_scope", error_description: `not for\n${CLIENT.clientSecret}` }, 400),
-      "it answered 400 (invalid_scope: not for ***)",
+      json({ error: "invalid_scope", error_description: `not for\n${CLIENT.clientSecret}` }, 403),
+      "it answered 403 (invalid_scope: not for ***)",
     ],
     [{ status: 302, headers: { location: "/elsewhere" } }, "it answered 302"],
     [{ hang: true }, "Request timed out after 10s"],
@@ -213,7 +253,10 @@ describe("with no token", () => {
     [{ body: "<html>" }, "its answer is not JSON"],
     [json(null), "its answer has no access_token"],
     [json({ access_token: "a\r\nb: c" }), "its answer has no valid access_token"],
-    [json({ access_token: "a", token_type: "mac" }), "its answer has a token_type other than Bearer"],
+    ...["mac", "DPoP"].map((type): [object, string] => [
+      json({ access_token: "a", token_type: type }),
+      "its answer has a DPoP or MAC token, which can't be sent as Bearer",
+    ]),
     [json({ access_token: "a", expires_in: "soon" }), "its answer has an expires_in that is not a number"],
     [json({ access_token: "a".repeat(11_000) }), "its answer is too long"],
   ])("answer %# is asked for once, and fails each attempt with its reason", async (answer, reason) => {

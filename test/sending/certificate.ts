@@ -11,18 +11,18 @@ const sequence = (...parts) => der(0x30, ...parts);
 const objectId = (hex) => der(0x06, Buffer.from(hex, "hex"));
 
 /** Node can't issue certificates, so this writes the fields of RFC 5280 itself. The key lives for one run. */
-export function selfSignedCertificate(hostname) {
+export function selfSignedCertificate(hostname, issuer = hostname) {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const ecdsaWithSha256 = sequence(objectId("2a8648ce3d040302"));
-  const name = sequence(der(0x31, sequence(objectId("550403"), der(0x0c, hostname))));
+  const nameOf = (text) => sequence(der(0x31, sequence(objectId("550403"), der(0x0c, text))));
   const alternativeName = sequence(objectId("551d11"), der(0x04, sequence(der(0x82, hostname))));
   const fields = sequence(
     der(0xa0, der(0x02, [2])),
     der(0x02, [1]),
     ecdsaWithSha256,
-    name,
+    nameOf(issuer),
     sequence(der(0x17, "200101000000Z"), der(0x18, "99991231235959Z")),
-    name,
+    nameOf(hostname),
     publicKey.export({ type: "spki", format: "der" }),
     der(0xa3, sequence(alternativeName)),
   );

@@ -187,6 +187,13 @@ describe("TLS", () => {
     expect(target.sockets.map(({ servername }) => servername)).toEqual(["shop.test"]);
   });
 
+  test("a target that leaves out its issuer's certificate is said to", async () => {
+    const leaf = selfSignedCertificate("shop.test", "Intermediate");
+    const target = await startTarget(undefined, { create: (serve) => createTlsServer(leaf, serve) });
+    const result = await openRig({ names }).send(`https://shop.test:${target.port}`);
+    expect(result.errorMessage).toContain("chain is incomplete: the server must also send the intermediate");
+  });
+
   test("a later sender resumes the session, but not under another name or another trust", async () => {
     const target = await startTlsTarget();
     const sendOnce = (host, trust) =>
