@@ -1,9 +1,16 @@
 import { isExpiredAt } from "../model/transitions.ts";
-import { attentionAt, isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
+import {
+  attentionAt,
+  isInTurn,
+  isPending,
+  type PendingRecord,
+  type TriggerRecord,
+} from "../model/trigger.ts";
 import { NEAR_MS } from "../rules/timings/wake-ups.ts";
 import { groupBy } from "../runtime/collections.ts";
-import { mapConcurrently } from "../runtime/concurrency.ts";
+import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import { readBlob } from "../store/blobs.ts";
+import { issueMissingTicket, lacksTicket } from "../triggers/ticket-older-triggers.ts";
 import { dueTriggersOf } from "../waiting/due-triggers.ts";
 import { admit } from "./admit-triggers.ts";
 import type { Invocation } from "./invocation.ts";
@@ -35,7 +42,18 @@ async function deliver(
     }),
   );
   const config = await prepareBatch(invocation, at, triggers);
-  const applicants = dueTriggersOf(config, triggers);
+  // One whose call raced the policy that ordered its tag, or that an earlier release left without.
+  const ticketed = await allFinished(
+    triggers.map((trigger) =>
+      lacksTicket(config, trigger) ? issueMissingTicket(services, config, trigger) : trigger,
+    ),
+  );
+  const applicants = dueTriggersOf(
+    config,
+    ticketed.filter((trigger, index): trigger is PendingRecord =>
+      isInTurn(trigger, triggers[index]?.turn ?? -1),
+    ),
+  );
   for (const applicant of applicants) applicant.body = bodies.get(applicant.trigger.id);
   bodies.clear();
   await admit(invocation, config, applicants);

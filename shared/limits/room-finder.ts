@@ -34,10 +34,10 @@ export class RoomFinder {
       return { gate: current, times: [], next: { at: pausedUntil, isCertain: true } };
 
     const policies = { ...config.head, hasCap: capOf(limits) !== undefined };
-    const ticket = limits.isOrdered && slotsTakenAt(current) === 0 ? demands[0]?.ticket : undefined;
+    const ticket = slotsTakenAt(current) === 0 ? demands[0]?.ticket : undefined;
     const [past, inOrderAt] = await allFinished([
       withUngated(this.#services, current, policies),
-      ticket && nextInOrderAt(this.#services, current, ticket),
+      limits.isOrdered && nextInOrderAt(this.#services, config.head, current, ticket),
     ]);
     const view = { ...past, inOrderAt, history: this.#history };
     const readAt = clock.now();

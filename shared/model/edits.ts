@@ -1,4 +1,7 @@
 import { startOfSecond } from "../rules/durations.ts";
+import { withTicketSpent } from "./follow-ups.ts";
+import { gatheredAt } from "./rank.ts";
+import { orderRankOf } from "./ticket.ts";
 import { awaitingAttempt, ended, notBeforeSpacing } from "./transitions.ts";
 import type { DeliveryRecord, PendingRecord } from "./trigger.ts";
 
@@ -11,9 +14,18 @@ export interface GivenTime {
   isMissed: boolean;
 }
 
+/** For a trigger whose time changes: it stands by that from now on. */
+export function unranked<T extends DeliveryRecord>(trigger: T): T {
+  return { ...trigger, ...withTicketSpent(trigger), shiftedRank: undefined, replayedAt: undefined };
+}
+
 /** Any attempts that it has made no longer count against its retry policy. */
 export function scheduled(trigger: DeliveryRecord, { at, isMissed }: GivenTime, now: number): DeliveryRecord {
-  const timed = { ...trigger, scheduledAt: at, uncountedAttempts: trigger.execution?.attemptNumber };
+  const timed = {
+    ...unranked(trigger),
+    scheduledAt: at,
+    uncountedAttempts: trigger.execution?.attemptNumber,
+  };
   if (isMissed) return ended(timed, "skipped", now);
   return awaitingAttempt(
     timed,
@@ -47,8 +59,40 @@ export function rescheduled(trigger: DeliveryRecord, time: GivenTime, now: numbe
 /** A retry stays one, and only comes sooner. */
 export function dueNow(trigger: PendingRecord, now: number): DeliveryRecord {
   const scheduledAt = Math.min(trigger.scheduledAt, startOfSecond(now));
+  const keepsRank = trigger.ticket?.hasBegun || orderRankOf(trigger).dueAt <= now;
   return keepingTime(
-    { ...trigger, scheduledAt, next: { ...trigger.next, at: notBeforeSpacing(trigger, now) } },
+    {
+      ...(keepsRank ? trigger : unranked(trigger)),
+      scheduledAt,
+      next: { ...trigger.next, at: notBeforeSpacing(trigger, now) },
+    },
     now,
   );
+}
+
+/**
+ * Moves its next attempt, from now if that is already due, and its expiry by as much. Never further back than now.
+ * Its rank moves by the same rule, from where it stands, so a retry that is far off stays ahead of those behind it.
+ */
+export function shifted(
+  trigger: PendingRecord,
+  shift: (time: number) => number,
+  now: number,
+): DeliveryRecord {
+  const second = startOfSecond(now);
+  const startOf = (time: number): number => Math.max(second, startOfSecond(time));
+  const moved = (time: number): number => Math.max(second, shift(startOf(time)));
+  const at = moved(trigger.next.at);
+  if (at === startOf(trigger.next.at)) return keepingTime(trigger, now);
+
+  const expiresAt = trigger.expiresAt && trigger.expiresAt + at - startOfSecond(trigger.next.at);
+  const time = { at, isFuture: at > now, isMissed: false };
+  const timed = scheduled({ ...trigger, expiresAt, declaredAs: undefined }, time, now);
+  const { ticket, followUps } = trigger;
+  const rank = orderRankOf(trigger);
+  const dueAt = moved(rank.dueAt);
+  if (ticket?.hasBegun || dueAt === startOf(rank.dueAt))
+    return { ...timed, ticket, followUps, shiftedRank: rank };
+  const meetsOthers = rank.dueAt <= second || dueAt === second;
+  return { ...timed, shiftedRank: meetsOthers ? gatheredAt(rank, dueAt, now) : { ...rank, dueAt } };
 }

@@ -3,8 +3,8 @@ import { sum } from "../runtime/collections.ts";
 import { weightAt } from "./demand.ts";
 import type { Gate } from "./gate.ts";
 import { rankOf, ranksBehind } from "./line.ts";
+import { rankKey } from "./rank.ts";
 import type { Room } from "./room.ts";
-import { RANK_CHARACTERS } from "./ticket.ts";
 import type { PendingRecord } from "./trigger.ts";
 
 /** A gate can keep room for one request, its oldest, while that waits for its other gates. Later ones get the rest. */
@@ -45,7 +45,7 @@ export function keptUntil(
 export function keepingRoom(gate: Gate, trigger: PendingRecord, until: number): Gate {
   if (gate.kept && ranksBehind(trigger, gate.kept.rank)) return gate;
   const weight = weightAt(trigger.definition.weights, gate.tag);
-  return { ...gate, kept: { rank: rankOf(trigger).slice(0, RANK_CHARACTERS), weight, until } };
+  return { ...gate, kept: { rank: rankKey(rankOf(trigger)), weight, until } };
 }
 
 /** The gate as applicants meet it. The first of them takes over any room that is kept, unless it ranks behind. */

@@ -1,8 +1,8 @@
 import { compareText } from "../runtime/collections.ts";
 import { type Needs, needsOf } from "./demand.ts";
 import { PROJECT_GATE } from "./pause.ts";
-import { sortableTime } from "./stored.ts";
-import { RANK_CHARACTERS, rankOfTicket } from "./ticket.ts";
+import { compareRanks, type Rank, type RankKey, rankFromKey, rankKey } from "./rank.ts";
+import { orderRankOf, positionAt } from "./ticket.ts";
 import type { PendingRecord } from "./trigger.ts";
 
 /**
@@ -44,29 +44,31 @@ export function isWaiter(row: Row): row is Waiter {
   return !isMarker(row);
 }
 
-/** Triggers take their places, and pass gates, in the order of this text. */
-export function rankOf({ next, id, ticket }: PendingRecord): string {
-  return ticket ? rankOfTicket(ticket) : `${sortableTime(next.rankAt ?? next.at)}#${id}`;
+/** Triggers stand in line, and pass gates, by this. So whoever is next in an order is also first in its line. */
+export function rankOf(trigger: PendingRecord): Rank {
+  const { next, ticket } = trigger;
+  const rank = orderRankOf(trigger);
+  return ticket ? { ...rank, hasBegun: ticket.hasBegun } : { ...rank, dueAt: next.rankAt ?? next.at };
 }
 
-function rankAt({ position }: RowName): string {
-  return position.slice(0, RANK_CHARACTERS);
+/** A fair marker's position holds none, so it has only its time. */
+function rankAt(row: Row): Rank {
+  return row.position.startsWith("!") ? { dueAt: row.dueAt, acceptance: "" } : rankFromKey(row.position);
 }
 
-/** The rank of whichever row is first. A fair marker's position holds none, so it has only its time. */
-export function firstRankOf(rows: Row[]): string | undefined {
-  return rows.map((row) => (isFairMarker(row) ? sortableTime(row.dueAt) : rankAt(row))).sort()[0];
+export function firstRankOf(rows: Row[]): RankKey | undefined {
+  return rows.map((row) => rankKey(rankAt(row))).sort()[0];
 }
 
-export function ranksBehind(trigger: PendingRecord, rank: string | undefined): boolean {
-  return rank !== undefined && rankOf(trigger).slice(0, RANK_CHARACTERS) > rank;
+export function ranksBehind(trigger: PendingRecord, key: string | undefined): boolean {
+  return key !== undefined && rankKey(rankOf(trigger)) > key;
 }
 
 export function waiterFor(trigger: PendingRecord, line: string[], token: string): Waiter {
   const { turn, next } = trigger;
   return {
     line,
-    position: `${rankOf(trigger)}#${token}`,
+    position: positionAt(rankOf(trigger), trigger.id, token),
     dueAt: next.rankAt ?? next.at,
     turn,
     tags: line[0] === PROJECT_GATE ? trigger.definition.tags : undefined,
@@ -76,7 +78,12 @@ export function waiterFor(trigger: PendingRecord, line: string[], token: string)
 
 /** `!` sorts before any character of an id, so the marker stands just ahead of the waiter. */
 export function markerFor(tag: string, first: Waiter, token: string): Marker {
-  return { line: [tag], position: `${rankAt(first)}!${token}`, dueAt: first.dueAt, parked: first.line };
+  return {
+    line: [tag],
+    position: `${rankKey(rankAt(first))}!${token}`,
+    dueAt: first.dueAt,
+    parked: first.line,
+  };
 }
 
 /**
@@ -105,12 +112,17 @@ export const AFTER_FAIR_MARKERS = "/";
 
 /** Whether the two markers say the same. */
 export function isSamePlace(a: Marker, b: Marker): boolean {
-  return a.line[0] === b.line[0] && rankAt(a) === rankAt(b);
+  return (
+    a.line[0] === b.line[0] &&
+    (isFairMarker(a) || isFairMarker(b)
+      ? a.position === b.position
+      : compareRanks(rankAt(a), rankAt(b)) === 0)
+  );
 }
 
 /** Whether a row comes after another, or after the waiter that a marker stands for. */
-export function isBehind(row: RowName, other: RowName): boolean {
-  return rankAt(row) > rankAt(other);
+export function isBehind(row: Row, other: Row): boolean {
+  return isFairMarker(other) || compareRanks(rankAt(row), rankAt(other)) > 0;
 }
 
 export function byPosition(a: RowName, b: RowName): number {

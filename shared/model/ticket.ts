@@ -1,38 +1,41 @@
-import { sortableTime } from "./stored.ts";
+import { atTheBack, type Rank, rankFromKey, rankKey } from "./rank.ts";
 
 /**
- * A trigger's standing in the order of its `ordered` tags. It gets one when it is scheduled, and keeps it through
- * its retries. Each of the tags lists its tickets by position, so all executors agree on who is next.
+ * A trigger's standing in the order of its `ordered` tags, which it keeps through its retries.
+ * Each of the tags lists its tickets by position, so all executors agree on who is next.
  */
 export interface Ticket {
   tags: string[];
-  /** Its time, then an id that sorts by acceptance, then a token. Never used twice. */
+  /** Its rank's key, its trigger's id and a token. Never issued twice. */
   position: string;
-  /** The trigger's, when the ticket was issued. */
-  scheduledAt: number;
-  /** From its first claim on. A trigger that has begun stays next, whatever is scheduled before it. */
+  /** From its first claim on. */
   hasBegun?: true;
 }
 
-export function ticketPosition(at: number, acceptanceId: string, token: string): string {
-  return `${sortableTime(at)}#${acceptanceId}#${token}`;
+/** What of a trigger decides its order. */
+export interface Ordered {
+  id: string;
+  scheduledAt: number;
+  ticket?: Ticket;
+  /** Where a shift has left it. */
+  shiftedRank?: Rank;
+  /** When its last replay was asked for. Another replay starts from the rank that it had before that. */
+  replayedAt?: number;
 }
 
-/** A time, and enough of an id to tell triggers apart. What can outlast a trigger must not name an erased one. */
-export const RANK_CHARACTERS = 42;
+/** By `scheduledAt` and then by first acceptance, unless a shift or a replay has moved it. */
+export function orderRankOf({ id, scheduledAt, ticket, shiftedRank, replayedAt }: Ordered): Rank {
+  if (ticket) return rankFromKey(ticket.position);
+  const rank = shiftedRank ?? { dueAt: scheduledAt, acceptance: id };
+  return replayedAt === undefined ? rank : atTheBack(rank, replayedAt);
+}
 
-/** Stands for a position in a gate or a barrier. It sorts as that does, and just ahead of it. */
+/** The key of a row that stands by this rank. */
+export function positionAt(rank: Rank, triggerId: string, token: string): string {
+  return `${rankKey(rank)}#${triggerId}#${token}`;
+}
+
+/** Stands for a position in a gate, without naming its trigger. */
 export function shortPosition(position: string): string {
-  return position.slice(0, RANK_CHARACTERS) + position.slice(position.lastIndexOf("#"));
-}
-
-/** Where it stands in a line, so that whoever is next in order is also first there. */
-export function rankOfTicket({ position, hasBegun }: Ticket): string {
-  const rank = position.slice(0, position.lastIndexOf("#"));
-  return hasBegun ? rank.replace(/^\d+/, sortableTime(0)) : rank;
-}
-
-export function acceptanceOf({ position }: Ticket): { at: number; id?: string } {
-  const [at, id] = position.split("#");
-  return { at: Number(at), id };
+  return `${rankKey(rankFromKey(position))}#${position.split("#").at(-1)}`;
 }

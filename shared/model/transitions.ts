@@ -130,7 +130,11 @@ export function withLastChance(running: DeliveryRecord, now: number, isOverloade
 /** Takes back a claim under which no byte was sent. */
 export function unclaimed(running: DeliveryRecord, before: PendingRecord, now: number): DeliveryRecord {
   const run = running.run && { ...running.run, wasClaimed: true as const };
-  const restored = { ...running, run, execution: before.execution, ticket: before.ticket };
+  const ticket = running.ticket && {
+    ...running.ticket,
+    hasBegun: running.ticket.hasBegun && before.ticket?.hasBegun,
+  };
+  const restored = { ...running, run, execution: before.execution, ticket };
   if (running.lease?.isCancelled) return ended(restored, "cancelled", now);
   return awaitingAttempt(restored, before.status === "retrying" ? "retrying" : "queued", before.next, now);
 }

@@ -7,7 +7,7 @@ import type { Refused, Terms } from "./judge-attempt.ts";
 import type { TargetResponse } from "./response.ts";
 import type { AttemptCause, Outcome, TriggerStatus } from "./statuses.ts";
 import type { Blob, Versioned } from "./stored.ts";
-import type { Ticket } from "./ticket.ts";
+import type { Ordered } from "./ticket.ts";
 
 /** All that an edit replaces, but for the times. */
 export interface Definition extends Settings {
@@ -43,7 +43,7 @@ interface CommonRecord extends Versioned, Owing {
   definedBy?: string;
   /** The fingerprint of the `/declare` item behind it, until someone edits it by hand. */
   declaredAs?: string;
-  /** The last calls by filter that changed it, so that a repeat of one does not change it again. */
+  /** The last calls by filter, or to run it now, that changed it, so that a repeat of one does not change it again. */
   changedBy?: string[];
   /** This is the blank that stands in for it until its other items are gone. */
   isErased?: true;
@@ -95,7 +95,7 @@ export interface Run {
 }
 
 /** A trigger that sends a request itself. A callback is one too, hidden from the API. */
-export interface DeliveryRecord extends CommonRecord {
+export interface DeliveryRecord extends CommonRecord, Ordered {
   kind: "one-shot" | "instance" | "callback";
   status: Exclude<TriggerStatus, "active" | "paused">;
   scheduledAt: number;
@@ -116,7 +116,6 @@ export interface DeliveryRecord extends CommonRecord {
     /** Set if it waits out holds: the `rankAt` that it would keep. */
     rankAt?: number;
   };
-  ticket?: Ticket;
   run?: Run;
 }
 
@@ -153,6 +152,11 @@ export type PendingRecord = DeliveryRecord & { next: NonNullable<DeliveryRecord[
 
 export function isPending(trigger: TriggerRecord | undefined): trigger is PendingRecord {
   return trigger !== undefined && trigger.kind !== "recurring" && trigger.next !== undefined;
+}
+
+/** It waits for an attempt, or is making one. */
+export function isUnfinished(trigger: TriggerRecord | undefined): trigger is DeliveryRecord {
+  return isPending(trigger) || trigger?.status === "running";
 }
 
 export function isInTurn(trigger: TriggerRecord | undefined, turn: number): trigger is PendingRecord {

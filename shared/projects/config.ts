@@ -1,6 +1,6 @@
 import { lastsAt } from "../model/pause.ts";
 import { withDefaults } from "../rules/policy-fields.ts";
-import { indexPolicies, type PolicyIndex } from "../rules/policy-resolution.ts";
+import { indexPolicies, limitsOf, type PolicyIndex } from "../rules/policy-resolution.ts";
 import type { Services } from "../runtime/services.ts";
 import { discardBlob } from "../store/blobs.ts";
 import {
@@ -59,14 +59,28 @@ interface ConfigChange<T> {
   result: T;
 }
 
+/** A pattern is judged as a tag that only it and wider patterns match. */
+function newlyOrderedBy(
+  { head, index }: Config,
+  { content: { policies }, tags = [] }: ConfigChange<unknown>,
+  since: number,
+): ConfigHead["newlyOrdered"] {
+  const after = policies ? indexPolicies(policies) : index;
+  const added = tags.filter((tag) => limitsOf(after, tag)?.isOrdered && !limitsOf(index, tag)?.isOrdered);
+  const others = head.newlyOrdered?.filter(({ tag }) => !added.includes(tag)) ?? [];
+  return added.length > 0 ? [...others, ...added.map((tag) => ({ tag, since }))] : head.newlyOrdered;
+}
+
 export function changeConfig<T>(
   services: Services,
   projectId: string,
   change: (current: ConfigContent, isRepeat: boolean) => ConfigChange<T>,
 ): Promise<T> {
   return retryRaces(services, async (isRepeat) => {
-    const { head, policies, signingSecrets, pauses } = await readConfig(services, projectId);
-    const { content, tags = [], result } = change({ policies, signingSecrets, pauses }, isRepeat);
+    const config = await readConfig(services, projectId);
+    const { head, policies, signingSecrets, pauses } = config;
+    const changed = change({ policies, signingSecrets, pauses }, isRepeat);
+    const { content, tags = [], result } = changed;
     const unannounced = [...new Set([...head.unannounced, ...tags])];
     const saved = await saveConfig(
       services,
@@ -75,6 +89,7 @@ export function changeConfig<T>(
         revision: head.revision + 1,
         changedAt: services.clock.now(),
         unannounced: unannounced.length > MOST_UNANNOUNCED ? ["*"] : unannounced,
+        newlyOrdered: newlyOrderedBy(config, changed, services.clock.now()),
       },
       { policies, signingSecrets, pauses, ...content },
     );

@@ -25,10 +25,13 @@ export async function prepareForOrder(services: Services, projectId: string): Pr
   await sleepUntil(services.clock, since + PROJECT_TRUSTED_MS + CLOCK_SKEW_MS);
 }
 
+export async function usesOrder(services: Services, projectId: string): Promise<boolean> {
+  return (await recentProject(services, projectId))?.usesOrderSince !== undefined;
+}
+
 /** Sorted. Sees every policy that was stored before it was asked. */
 export async function orderedAmong(services: Services, projectId: string, tags: string[]): Promise<string[]> {
-  if (tags.length === 0 || (await recentProject(services, projectId))?.usesOrderSince === undefined)
-    return [];
+  if (tags.length === 0 || !(await usesOrder(services, projectId))) return [];
   const byProject = configs.get(services) ?? new Map<string, ConfigCache>();
   const cache = byProject.get(projectId) ?? new ConfigCache(services, projectId);
   configs.set(services, byProject.set(projectId, cache));

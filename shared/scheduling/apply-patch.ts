@@ -1,17 +1,15 @@
 import { carriesBody } from "../contract/endpoint.ts";
 import { MAX_FORWARDED_HEADER_BYTES } from "../contract/size-limits.ts";
-import { keepingTime, rescheduled, scheduled } from "../model/edits.ts";
+import { keepingTime, rescheduled } from "../model/edits.ts";
 import { withCron } from "../model/recurrence.ts";
 import {
   type Definition,
   type DeliveryRecord,
   isEditable,
-  type PendingRecord,
   type RecurringRecord,
   shownStatusOf,
   type TriggerRecord,
 } from "../model/trigger.ts";
-import { startOfSecond } from "../rules/durations.ts";
 import { refuseField } from "../rules/refusal.ts";
 import { addStep, MAX_YEARS_AHEAD, type TimeExpression } from "../rules/time-expression.ts";
 import { resolveStoredTiming, resolveTiming } from "../rules/timing.ts";
@@ -163,22 +161,16 @@ export function patched(trigger: TriggerRecord, patch: Patch, now: number): Trig
   return { ...keyed, definition: patchedDefinition(keyed.definition, patch, keyed, now) };
 }
 
-/** Moves its next attempt, from now if that is already due, and its expiry with it. Never further back than now. */
-export function shifted(trigger: PendingRecord, { steps }: TimeExpression, now: number): DeliveryRecord {
-  const { timezone } = trigger.definition;
-  const from = startOfSecond(Math.max(trigger.next.at, now));
-  const at = Math.max(
-    startOfSecond(now),
-    steps.reduce((time, step) => addStep(time, step, timezone), from),
-  );
-  if (at > addStep(now, { unit: "months", amount: 12 * MAX_YEARS_AHEAD }, timezone)) {
-    refuseField("shift", `would take a trigger over ${MAX_YEARS_AHEAD} years ahead`);
-  }
-  if (at === from) return keepingTime(trigger, now);
-  const expiresAt = trigger.expiresAt && trigger.expiresAt + at - trigger.scheduledAt;
-  return scheduled(
-    { ...trigger, expiresAt, declaredAs: undefined },
-    { at, isFuture: at > now, isMissed: false },
-    now,
-  );
+/** The time that a shift makes of another, in the trigger's zone. */
+export function shiftIn(
+  timezone: string | undefined,
+  { steps }: TimeExpression,
+  now: number,
+): (from: number) => number {
+  return (from) => {
+    const at = steps.reduce((time, step) => addStep(time, step, timezone), from);
+    if (at > addStep(now, { unit: "months", amount: 12 * MAX_YEARS_AHEAD }, timezone))
+      refuseField("shift", `would take a trigger over ${MAX_YEARS_AHEAD} years ahead`);
+    return at;
+  };
 }

@@ -1,11 +1,10 @@
 import type { ScheduleReply } from "../contract/replies.ts";
 import { owes } from "../model/follow-ups.ts";
 import { isEditable, type TriggerRecord } from "../model/trigger.ts";
-import { HOUR_MS } from "../rules/durations.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { saveWithBody } from "../store/bodies.ts";
-import { saveCustomKey } from "../store/custom-keys.ts";
+import { isNewlyNamed, saveCustomKey } from "../store/custom-keys.ts";
 import { LostRace, retryRaces } from "../store/races.ts";
 import { cancelRecord } from "../triggers/cancel.ts";
 import { withTicket } from "../triggers/issue-ticket.ts";
@@ -13,6 +12,7 @@ import { logUnsent } from "../triggers/log-unsent.ts";
 import { saveEdit } from "../triggers/save-edit.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { created, edited } from "./apply-submission.ts";
+import { fenceOff } from "./move-custom-key.ts";
 import type { Budget } from "./quota-budget.ts";
 import {
   type Found,
@@ -34,9 +34,6 @@ export interface Scheduling {
   budget: Budget;
 }
 
-/** A key that has named a missing trigger for longer than any call runs has outlived it. Its id is not reused. */
-const NAME_IS_FRESH_MS = HOUR_MS;
-
 /** As many as keep the key within one write unit. */
 const MOST_FORMER_OWNERS = 8;
 
@@ -44,13 +41,14 @@ const MOST_FORMER_OWNERS = 8;
 async function idForNewTrigger(
   scheduling: Scheduling,
   submission: Submission,
-  { key, owner, isIdTaken }: Found,
+  { key, owner, claimant, isIdTaken }: Found,
 ): Promise<string> {
   const { services, projectId } = scheduling;
   const { customKey } = submission.input;
   if (customKey === undefined) return submission.id;
   const now = services.clock.now();
-  if (key && !owner && now - key.namedAt < NAME_IS_FRESH_MS) return key.triggerId;
+  if (claimant) await fenceOff(services, claimant);
+  else if (key && !owner && isNewlyNamed(key, now)) return key.triggerId;
 
   if (owner && isEditable(owner)) await cancelRecord(services, owner);
   else if (owner?.kind === "recurring" && owes(owner, "instance")) await syncInstance(services, owner);
@@ -77,7 +75,7 @@ async function create(scheduling: Scheduling, submission: Submission, found: Fou
   try {
     const id = await idForNewTrigger(scheduling, submission, found);
     const trigger = created(submission, { projectId, id }, services.clock.now(), services.random);
-    const saved = await withTicket(services, trigger, { id: submission.id }, (ticketed) =>
+    const saved = await withTicket(services, trigger, (ticketed) =>
       saveWithBody(services, ticketed, submission.input.request.body),
     );
     logUnsent(services, saved);
@@ -96,7 +94,6 @@ function edit(scheduling: Scheduling, submission: Submission, found: Found): Pro
     owner,
     edited(owner, submission, services.clock.now()),
     submission.input.request.body,
-    submission.id,
   );
 }
 

@@ -2,11 +2,10 @@ import type { DeclareReply } from "../contract/replies.ts";
 import { isEditable, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
-import { type CustomKeyRecord, readCustomKeys } from "../store/custom-keys.ts";
+import { type CustomKeyRecord, ownerOf, readCustomKeys } from "../store/custom-keys.ts";
 import type { ScopeListing } from "../store/scopes.ts";
 import { readTriggers } from "../store/triggers.ts";
-import type { Plan } from "./store-submissions.ts";
-import { type Found, findOwners, type Submission } from "./submissions.ts";
+import { type Found, findOwners, type Plan, type Submission } from "./submissions.ts";
 
 export interface DeclaredPlan extends Plan {
   customKey: string;
@@ -70,7 +69,7 @@ export async function planDeclaration(
   );
   const triggerIds = keys.map(({ triggerId }) => triggerId);
   const triggers = await readTriggers(services, projectId, triggerIds);
-  return { plans, dropped: keys.map((key, at) => ({ key, owner: triggers[at] })) };
+  return { plans, dropped: keys.map((key, at) => ({ key, owner: ownerOf(key, triggers[at]) })) };
 }
 
 export function replyFor({ plans, dropped }: Declaration): DeclareReply {

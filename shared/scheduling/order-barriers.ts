@@ -1,11 +1,12 @@
 import { lookSoon } from "../limits/request-look.ts";
-import { shortPosition, ticketPosition } from "../model/ticket.ts";
+import { rankKey } from "../model/rank.ts";
+import { isEditable } from "../model/trigger.ts";
 import { orderedAmong } from "../projects/ordered-tags.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteTicketRows, writeTicketRows } from "../store/tickets.ts";
-import type { Submission } from "./submissions.ts";
+import type { Plan } from "./submissions.ts";
 
 /**
  * A call's items are stored side by side, so a failure can leave a later one stored without an earlier one.
@@ -14,21 +15,22 @@ import type { Submission } from "./submissions.ts";
 export async function behindBarriers<T>(
   services: Services,
   projectId: string,
-  submissions: Submission[],
+  plans: Plan[],
   store: () => Promise<T>,
 ): Promise<T> {
-  const uses = submissions.flatMap(({ id, input, timing }) =>
-    timing.kind === "one-shot"
-      ? input.tags.map((tag) => ({ tag, position: ticketPosition(timing.at, id, "") }))
-      : [],
-  );
+  const uses = plans.flatMap(({ submission: { id, token, input, timing }, found: { owner } }) => {
+    if (timing.kind !== "one-shot") return [];
+    const rank = { dueAt: timing.at, acceptance: owner && isEditable(owner) ? owner.id : id };
+    // `!` sorts just ahead of the ticket with that rank.
+    return input.tags.map((tag) => ({ tag, position: `${rankKey(rank)}!${token}` }));
+  });
   const shared = new Map([...groupBy(uses, ({ tag }) => tag)].filter(([, ofTag]) => ofTag.length > 1));
   const tags = await orderedAmong(services, projectId, [...shared.keys()]);
   if (tags.length === 0) return store();
 
   const barriers = tags.map((tag) => {
     const [position = ""] = (shared.get(tag) ?? []).map((use) => use.position).sort();
-    return { tags: [tag], position: shortPosition(position) };
+    return { tags: [tag], position };
   });
   const lift = async (): Promise<void> => {
     await deleteTicketRows(services, projectId, barriers);

@@ -1,12 +1,10 @@
 import type { Trigger } from "../contract/replies.ts";
-import { acceptanceOf } from "../model/ticket.ts";
-import { isCancellable, isPending, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
-import type { TimeExpression } from "../rules/time-expression.ts";
-import { ApiError } from "../runtime/errors.ts";
+import { shifted } from "../model/edits.ts";
+import { isPending, type PendingRecord, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
+import { addStep, type TimeExpression } from "../rules/time-expression.ts";
+import { sum } from "../runtime/collections.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteCustomKey, readCustomKey, saveCustomKey } from "../store/custom-keys.ts";
 import { retryRaces } from "../store/races.ts";
-import { readTrigger } from "../store/triggers.ts";
 import { createOwedCallback } from "../triggers/callbacks.ts";
 import { type ChangeCount, changeByFilter, type FilterCall } from "../triggers/change-by-filter.ts";
 import { requireTrigger } from "../triggers/find.ts";
@@ -14,38 +12,9 @@ import { saveEdit } from "../triggers/save-edit.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { triggerView } from "../triggers/views.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { type Patch, patched, shifted } from "./apply-patch.ts";
+import { type Patch, patched, shiftIn } from "./apply-patch.ts";
 import { checkWeightsFit } from "./check-weights.ts";
-
-/** The keys change before the trigger does, so that a repeat of a call that broke off still knows the old one. */
-async function moveKey(
-  services: Services,
-  { projectId, id, customKey: from }: TriggerRecord,
-  to: string | undefined,
-): Promise<void> {
-  const conflict = (fault: string): ApiError =>
-    new ApiError("Conflict", `customKey ${fault}`, { field: "customKey" });
-  const [old, wanted] = [
-    from === undefined ? undefined : await readCustomKey(services, projectId, from),
-    to === undefined ? undefined : await readCustomKey(services, projectId, to),
-  ];
-  const own = old?.triggerId === id ? old : undefined;
-  const scope = own?.scope ?? wanted?.scope;
-  if (scope !== undefined)
-    throw conflict(`belongs to the scope ${JSON.stringify(scope)}, so only /declare can change it`);
-  if (to !== undefined && wanted?.triggerId !== id) {
-    const holder = wanted && (await readTrigger(services, { projectId, id: wanted.triggerId }));
-    if (holder && isCancellable(holder)) throw conflict(`is in use by the trigger ${holder.id}`);
-    await saveCustomKey(services, {
-      ...wanted,
-      projectId,
-      customKey: to,
-      triggerId: id,
-      namedAt: services.clock.now(),
-    });
-  }
-  if (own) await deleteCustomKey(services, own);
-}
+import { moveCustomKey } from "./move-custom-key.ts";
 
 /** A callback that is owed tells of the trigger as it ended, so it is made before the trigger is mended. */
 function withNothingOwed(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
@@ -59,8 +28,9 @@ async function savePatch(
   now: number,
 ): Promise<TriggerRecord> {
   const changed = patched(trigger, patch, now);
-  if (changed.customKey !== trigger.customKey) await moveKey(services, trigger, changed.customKey);
-  const saved = await saveEdit(services, trigger, changed, patch.body);
+  const saved = await moveCustomKey(services, trigger, changed.customKey, () =>
+    saveEdit(services, trigger, changed, patch.body),
+  );
   return saved.kind === "recurring" ? (await syncInstance(services, saved)).trigger : saved;
 }
 
@@ -82,7 +52,9 @@ export async function patchTrigger(
 
 /** Passes over cancelled triggers, which nothing can send again. */
 export function patchByFilter(services: Services, call: FilterCall, patch: Patch): Promise<ChangeCount> {
+  const { tags } = patch;
   return changeByFilter(services, call, {
+    reordering: tags && { tagsOf: () => tags },
     appliesTo: (trigger): trigger is TriggerRecord => shownStatusOf(trigger) !== "cancelled",
     check: (trigger, now) => patched(trigger, patch, now),
     apply: async (trigger, now) => savePatch(services, await withNothingOwed(services, trigger), patch, now),
@@ -94,13 +66,13 @@ export function shiftByFilter(
   call: FilterCall,
   shift: TimeExpression,
 ): Promise<ChangeCount> {
+  const moved = (trigger: PendingRecord, now: number): TriggerRecord =>
+    shifted(trigger, shiftIn(trigger.definition.timezone, shift, now), now);
+  const isLastFirst = sum(shift.steps.map((step) => addStep(0, step, undefined))) > 0;
   return changeByFilter(services, call, {
+    reordering: { tagsOf: ({ definition }) => definition.tags, isLastFirst },
     appliesTo: isPending,
-    check: (trigger, now) => shifted(trigger, shift, now),
-    apply(trigger, now) {
-      // They are moved side by side, so new acceptances would shuffle those that land on one second.
-      const acceptanceId = trigger.ticket && acceptanceOf(trigger.ticket).id;
-      return saveEdit(services, trigger, shifted(trigger, shift, now), undefined, acceptanceId);
-    },
+    check: moved,
+    apply: (trigger, now) => saveEdit(services, trigger, moved(trigger, now)),
   });
 }

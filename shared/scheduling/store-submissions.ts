@@ -5,15 +5,10 @@ import type { Call } from "../triggers/idempotent-calls.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { createOrEdit, type Scheduling, type Stored } from "./create-or-edit.ts";
 import { behindBarriers } from "./order-barriers.ts";
-import type { Found, Submission } from "./submissions.ts";
+import type { Plan } from "./submissions.ts";
 
 /** As many as the SDK has sockets. Each is a write of its own, because a batch can carry no condition. */
 const SUBMISSIONS_AT_ONCE = 50;
-
-export interface Plan {
-  submission: Submission;
-  found: Found;
-}
 
 /** Stores every submission and wakes what it stored, also when it fails halfway. The budget must already be taken. */
 export async function storeSubmissions(scheduling: Scheduling, plans: Plan[]): Promise<Stored[]> {
@@ -31,8 +26,7 @@ export async function storeSubmissions(scheduling: Scheduling, plans: Plan[]): P
       });
     });
   try {
-    const submissions = plans.map(({ submission }) => submission);
-    return await behindBarriers(scheduling.services, scheduling.projectId, submissions, storeAll);
+    return await behindBarriers(scheduling.services, scheduling.projectId, plans, storeAll);
   } finally {
     await wakeTriggers(scheduling.services, stored);
   }

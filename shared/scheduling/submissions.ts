@@ -13,7 +13,7 @@ import { ApiError } from "../runtime/errors.ts";
 import { digest, idFromSeed, isId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { hasBody } from "../store/bodies.ts";
-import { type CustomKeyRecord, readCustomKeys } from "../store/custom-keys.ts";
+import { type CustomKeyRecord, ownerOf, readCustomKeys } from "../store/custom-keys.ts";
 import { readErased } from "../store/erasures.ts";
 import { readTriggers } from "../store/triggers.ts";
 import type { Call } from "../triggers/idempotent-calls.ts";
@@ -47,6 +47,8 @@ export interface Found {
   key?: CustomKeyRecord;
   /** The trigger that the submission names, by id or by key, or that an earlier try of the call made for it. */
   owner?: TriggerRecord;
+  /** The trigger that the key names, if that does not have the key. */
+  claimant?: TriggerRecord;
   isIdTaken?: boolean;
   /** The key's trigger has sent this very request for this very time, or is sending it. */
   isSent?: boolean;
@@ -55,6 +57,11 @@ export interface Found {
 export function withTimingOrRefusal(input: TriggerInput, now: number): TimedInput {
   const { timing, refusal } = resolveStoredTiming(input, now, input.nameOf);
   return { input, timing, refusal, settings: settingsOfInput(input, timing, now) };
+}
+
+export interface Plan {
+  submission: Submission;
+  found: Found;
 }
 
 export function withTimings(inputs: TriggerInput[], now: number): TimedInput[] {
@@ -193,10 +200,12 @@ export async function findOwners(
     const ownWork = [underOwnId, named.get(formerId(submission))].find((trigger) =>
       isOwnWork(submission, trigger),
     );
-    const owner = ownWork ?? erasedWork(submission) ?? named.get(namedId(submission));
+    const [key, trigger] = [keyOf(submission), named.get(namedId(submission))];
+    const owner = ownWork ?? erasedWork(submission) ?? (key ? ownerOf(key, trigger) : trigger);
     return {
-      key: keyOf(submission),
+      key,
       owner,
+      claimant: owner ? undefined : trigger,
       isSent: !isOwnWork(submission, owner) && (await isSentBy(services, submission, owner)),
       isIdTaken: underOwnId !== undefined,
     };

@@ -26,6 +26,8 @@ export interface ConfigHead extends Versioned {
   content?: Blob;
   /** Tags of changed policies whose gates have yet to be woken. */
   unannounced: string[];
+  /** Tags and patterns that have become `ordered`, while their older triggers get tickets. */
+  newlyOrdered?: { tag: string; since: number }[];
   /** The kinds of owners that have ever had a set of secrets. */
   secretOwners?: SecretOwner["kind"][];
   alerts?: { url: string; updatedAt: number };
@@ -42,7 +44,8 @@ export async function readConfigHead(services: Services, projectId: string): Pro
 }
 
 export function saveConfigHead(services: Services, head: ConfigHead): Promise<ConfigHead> {
-  const due = head.unannounced.length > 0 ? ({ section: "gates", at: head.changedAt } as const) : undefined;
+  const isDue = head.unannounced.length > 0 || head.newlyOrdered !== undefined;
+  const due = isDue ? ({ section: "gates", at: head.changedAt } as const) : undefined;
   return saveRecord(services, keyOf(head.projectId), head, {
     ...dueAttributes(due, head.projectId),
     blobId: blobIdOf(head.content),

@@ -1,4 +1,6 @@
 import type { Versioned } from "../model/stored.ts";
+import type { TriggerRecord } from "../model/trigger.ts";
+import { HOUR_MS } from "../rules/durations.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { readRecords } from "./batches.ts";
@@ -17,6 +19,16 @@ export interface CustomKeyRecord extends Versioned {
   scope?: string;
   /** Outlives the trigger, so that a later `/declare` can tell cancelled from long since sent. */
   wasCancelled?: true;
+}
+
+/** A key that has named a missing trigger for longer than any call runs has outlived it. */
+export function isNewlyNamed({ namedAt }: CustomKeyRecord, now: number): boolean {
+  return now - namedAt < HOUR_MS;
+}
+
+/** A key can also name a trigger that a `PATCH` has yet to give it to, or has just taken it from. */
+export function ownerOf(key: CustomKeyRecord, named: TriggerRecord | undefined): TriggerRecord | undefined {
+  return named?.customKey === key.customKey ? named : undefined;
 }
 
 function keyOf({ projectId, customKey }: { projectId: string; customKey: string }): Key {

@@ -12,7 +12,7 @@ import { sleepUntil } from "../runtime/clock.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
-import { readCustomKey, saveCustomKey } from "../store/custom-keys.ts";
+import { ownerOf, readCustomKey, saveCustomKey } from "../store/custom-keys.ts";
 import { retryRaces } from "../store/races.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
@@ -86,11 +86,11 @@ export async function cancelPending(
   name: { triggerId: string } | { customKey: string },
 ): Promise<void> {
   const find = async (): Promise<TriggerRecord> => {
-    const id =
-      "triggerId" in name
-        ? name.triggerId
-        : (await readCustomKey(services, projectId, name.customKey))?.triggerId;
-    return requireTrigger(services, projectId, id ?? "");
+    if ("triggerId" in name) return requireTrigger(services, projectId, name.triggerId);
+    const key = await readCustomKey(services, projectId, name.customKey);
+    const owner = key && ownerOf(key, await requireTrigger(services, projectId, key.triggerId));
+    if (!owner) throw new ApiError("NotFound", "Trigger not found");
+    return owner;
   };
   await cancelFound(services, find, isEditable);
 }

@@ -6,6 +6,7 @@ import { sleepUntil } from "../runtime/clock.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
+import { awaitSpareCapacity, SPARE_WORK_AT_ONCE } from "../store/pacing.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
@@ -13,7 +14,7 @@ import { cancelByHand } from "./cancel.ts";
 import { eraseRecord } from "./erase.ts";
 import { matchesFilter, type TriggerFilter } from "./filter.ts";
 import { answerCall, type Call, isChangedBy, stampedBy } from "./idempotent-calls.ts";
-import { acceptedAt } from "./issue-ticket.ts";
+import { orderKeeperFor, type Reordering } from "./keep-order.ts";
 import { OverviewCounts } from "./overview-counts.ts";
 import { isReplayable, replayRecord } from "./replay.ts";
 import { scanTriggers } from "./scan.ts";
@@ -42,7 +43,9 @@ export interface Change<T extends TriggerRecord = TriggerRecord> {
   appliesTo(trigger: TriggerRecord, filter: TriggerFilter): trigger is T;
   /** Throws the refusal that `apply` would. */
   check?(trigger: T, now: number): void;
-  isOldestFirst?: true;
+  reordering?: Reordering;
+  /** It stops requests, so it does not leave the table to deliveries first. */
+  isUrgent?: true;
   /** Stores the trigger with the stamp that it has been given, and returns it to be woken. Throws `LostRace`. */
   apply(trigger: T, now: number): Promise<TriggerRecord>;
 }
@@ -56,7 +59,6 @@ interface Progress {
 }
 
 const PAGE_SIZE = 200;
-const CHANGES_AT_ONCE = 32;
 
 /** Leaves the last page ample time inside API Gateway's limit. */
 const WORK_MS = 8000;
@@ -82,7 +84,7 @@ async function changeChains(
   services: Services,
   call: Call,
   chains: TriggerRecord[][],
-  changeIfMatch: (trigger: TriggerRecord) => Promise<TriggerRecord> | undefined,
+  changeIfMatch: (trigger: TriggerRecord) => Promise<TriggerRecord | undefined>,
 ): Promise<number> {
   const changed: TriggerRecord[] = [];
   const changeOne = (known: TriggerRecord): Promise<TriggerRecord | undefined> =>
@@ -91,7 +93,7 @@ async function changeChains(
       if (!trigger || !isChangedBy(trigger, call)) return trigger && changeIfMatch(trigger);
       return trigger.kind === "recurring" ? (await syncInstance(services, trigger)).trigger : trigger;
     });
-  await mapConcurrently(chains, CHANGES_AT_ONCE, async (chain) => {
+  await mapConcurrently(chains, SPARE_WORK_AT_ONCE, async (chain) => {
     for (const known of chain) {
       const saved = await changeOne(known);
       if (saved) changed.push(saved);
@@ -109,7 +111,7 @@ async function workOnPages<T extends TriggerRecord>(
   const { clock } = services;
   const stopAt = clock.now() + WORK_MS;
   const progress = progressOf(cursor) ?? { changeId: call.seed, now: call.now };
-  const { now, scanCursor } = progress;
+  const { changeId, now, scanCursor } = progress;
   // By any function's clock, what was stored before the first call is no later than this.
   const begunAt = Math.floor(now) + CLOCK_SKEW_MS;
   const asOf = given ?? (dryRun ? begunAt : undefined);
@@ -118,10 +120,15 @@ async function workOnPages<T extends TriggerRecord>(
     matchesFilter(trigger, filter) &&
     couldMatchAt(trigger, filter, asOf ?? Infinity) &&
     change.appliesTo(trigger, filter);
-  const changeIfMatch = (trigger: TriggerRecord): Promise<TriggerRecord> | undefined =>
-    isMatch(trigger) ? change.apply(stampedBy(trigger, call), now) : undefined;
+  const changeIfMatch = async (trigger: TriggerRecord): Promise<TriggerRecord | undefined> => {
+    if (!isMatch(trigger)) return undefined;
+    if (!change.isUrgent) await awaitSpareCapacity(services);
+    return change.apply(stampedBy(trigger, call), now);
+  };
 
-  const oldestFirstUntil = change.isOldestFirst && begunAt + 1;
+  const { reordering } = change;
+  const order = await orderKeeperFor(services, projectId, changeId, dryRun ? undefined : reordering);
+  const oldestFirstUntil = reordering && !reordering.isLastFirst ? begunAt + 1 : undefined;
   const byKind = dryRun ? { "one-shot": 0, recurring: 0, instance: 0 } : undefined;
   const reply: ChangeCount = { count: 0, byKind, nextCursor: null };
   for await (const page of scanTriggers(
@@ -139,14 +146,16 @@ async function workOnPages<T extends TriggerRecord>(
     } catch (refusal) {
       // A refusal promises that nothing changed, so it is left to the call that starts with this page.
       if (!dryRun && reply.count > 0) return reply;
+      await order?.finish();
       throw refusal;
     }
     for (const { kind } of matches) if (byKind && kind !== "callback") byKind[kind]++;
-    const chains = matches.map((trigger) => [trigger]);
+    const chains = (await order?.prepare(matches)) ?? matches.map((trigger) => [trigger]);
     reply.count += dryRun ? matches.length : await changeChains(services, call, chains, changeIfMatch);
     reply.nextCursor = cursorAt(progress, page.nextCursor);
     if (clock.now() >= stopAt) break;
   }
+  if (reply.nextCursor === null) await order?.finish();
   if (!dryRun) return reply;
   // Then whatever follows the reply is later than `asOf`.
   await sleepUntil(clock, Math.min(begunAt, call.now + CLOCK_SKEW_MS) + CLOCK_SKEW_MS + 1);
@@ -173,24 +182,18 @@ export function changeByFilter<T extends TriggerRecord>(
 
 export function replayByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
   const counts = new OverviewCounts(services);
-  let sequence = 0;
   return changeByFilter(services, call, {
     appliesTo: (trigger, { outcome }): trigger is DeliveryRecord =>
       isReplayable(trigger) && (outcome === "succeeded" || outcomeOf(trigger) !== "succeeded"),
-    isOldestFirst: true,
-    apply: (trigger) =>
-      replayRecord(
-        services,
-        trigger,
-        counts,
-        acceptedAt(services, services.clock.now(), sequence++ % PAGE_SIZE),
-      ),
+    reordering: { tagsOf: ({ definition }) => definition.tags },
+    apply: (trigger, now) => replayRecord(services, trigger, counts, now),
   }).finally(() => counts.flush());
 }
 
 export function cancelByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
   return changeByFilter(services, call, {
     appliesTo: (trigger): trigger is TriggerRecord => isCancellable(trigger),
+    isUrgent: true,
     apply: (trigger) => cancelByHand(services, trigger),
   });
 }

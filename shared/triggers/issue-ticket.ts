@@ -1,57 +1,49 @@
-import { withTicketSpent } from "../model/follow-ups.ts";
+import { owing, withTicketSpent } from "../model/follow-ups.ts";
 import { CLOCK_SKEW_MS } from "../model/gate.ts";
-import { acceptanceOf, type Ticket, ticketPosition } from "../model/ticket.ts";
-import { isPending, type TriggerRecord } from "../model/trigger.ts";
+import { orderRankOf, positionAt } from "../model/ticket.ts";
+import { type DeliveryRecord, isUnfinished, type TriggerRecord } from "../model/trigger.ts";
 import { orderedAmong } from "../projects/ordered-tags.ts";
-import { startOfSecond } from "../rules/durations.ts";
 import { sleepUntil } from "../runtime/clock.ts";
-import { newId } from "../runtime/ids.ts";
+import { timeOfId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { mayHaveLanded } from "../store/items.ts";
 import { deleteTicketRows, writeTicketRows } from "../store/tickets.ts";
 
-/** What decides a new ticket's position. By default: the trigger's own time, and accepted now. */
-export interface Acceptance {
-  at?: number;
-  id?: string;
+/** It keeps its position, and has begun if it had. */
+function withTicketOnlyFor<T extends DeliveryRecord>(trigger: T, tags: string[]): T {
+  const { ticket } = trigger;
+  if (!ticket || ticket.tags.length === tags.length) return trigger;
+  const spent = { ...ticket, tags: ticket.tags.filter((tag) => !tags.includes(tag)) };
+  return {
+    ...trigger,
+    ...owing(trigger, { kind: "ticket", ticket: spent }),
+    ticket: tags.length > 0 ? { ...ticket, tags } : undefined,
+  };
 }
 
-/** Behind all that were due and accepted by then, and among those of one moment by `sequence`. */
-export function acceptedAt({ random }: Services, time: number, sequence: number): Acceptance {
-  return { at: startOfSecond(time), id: newId(time, random, sequence) };
-}
-
-/**
- * Saves a trigger that was created, edited or replayed, with the ticket that its ordered tags call for.
- * It keeps the one it has, unless its time or those tags have changed. Throws `LostRace`.
- */
+/** Saves a trigger that was created, edited or replayed, with the ticket that its ordered tags call for. Throws `LostRace`. */
 export async function withTicket<T extends TriggerRecord>(
   services: Services,
   trigger: T,
-  acceptance: Acceptance,
   save: (trigger: T) => Promise<T>,
 ): Promise<T> {
-  if (!isPending(trigger)) return save(trigger);
-  const { projectId, scheduledAt, ticket: old } = trigger;
-  const now = services.clock.now();
+  if (!isUnfinished(trigger)) return save(trigger);
+  const { projectId, id: triggerId, replayedAt } = trigger;
   const tags = await orderedAmong(services, projectId, trigger.definition.tags);
-  if (tags.length === 0) return save(old ? { ...trigger, ...withTicketSpent(trigger) } : trigger);
-  const kept = old?.scheduledAt === scheduledAt ? old : undefined;
-  if (kept?.tags.join() === tags.join()) return save(trigger);
+  if (tags.every((tag) => trigger.ticket?.tags.includes(tag))) return save(withTicketOnlyFor(trigger, tags));
 
-  const { at = scheduledAt, id = newId(now, services.random) } = kept ? acceptanceOf(kept) : acceptance;
-  const ticket: Ticket = {
+  const ticket = {
     tags,
-    scheduledAt,
-    position: ticketPosition(at, id, randomToken(services.random)),
+    position: positionAt(orderRankOf(trigger), triggerId, randomToken(services.random)),
   };
-  await writeTicketRows(services, projectId, [ticket], trigger.id);
+  await writeTicketRows(services, projectId, [ticket], { triggerId });
   const saved = await save({ ...trigger, ...withTicketSpent(trigger), ticket }).catch(async (error) => {
     if (!mayHaveLanded(error)) await deleteTicketRows(services, projectId, [ticket]);
     throw error;
   });
-  // Then a call that follows the reply gets a later id, by any function's clock.
-  await sleepUntil(services.clock, now + CLOCK_SKEW_MS + 1);
+  // Then a call that follows the reply is accepted later, by any function's clock.
+  const acceptedAt = Math.min(replayedAt ?? timeOfId(triggerId), services.clock.now());
+  await sleepUntil(services.clock, acceptedAt + CLOCK_SKEW_MS + 1);
   return saved;
 }

@@ -10,7 +10,7 @@ import { saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { createOwedCallback } from "./callbacks.ts";
 import { readRecurringOf, requireTrigger } from "./find.ts";
-import { type Acceptance, acceptedAt, withTicket } from "./issue-ticket.ts";
+import { withTicket } from "./issue-ticket.ts";
 import { OverviewCounts } from "./overview-counts.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 import { triggerView } from "./views.ts";
@@ -19,12 +19,12 @@ export function isReplayable(trigger: TriggerRecord): trigger is DeliveryRecord 
   return ["completed", "expired", "skipped", "retrying"].includes(trigger.status);
 }
 
-/** The caller sends the wake-up and flushes the counts. Throws `LostRace`. */
+/** It goes behind all that were due at `askedAt`, unless it has a ticket. The caller sends the wake-up and flushes the counts. Throws `LostRace`. */
 export async function replayRecord(
   services: Services,
   trigger: DeliveryRecord,
   counts: OverviewCounts,
-  atTheBack: Acceptance,
+  askedAt: number,
 ): Promise<DeliveryRecord> {
   const settled = await createOwedCallback(services, trigger);
   const recurring = await readRecurringOf(services, settled);
@@ -32,7 +32,8 @@ export async function replayRecord(
   const isCronCancelled = recurring?.cancelledAt !== undefined;
   const run = settled.run && isCronCancelled ? { ...settled.run, isDetached: true as const } : settled.run;
   const now = services.clock.now();
-  const queued = await withTicket(services, replayed({ ...settled, run }, now), atTheBack, (ticketed) =>
+  const replayedAt = settled.ticket ? settled.replayedAt : askedAt;
+  const queued = await withTicket(services, replayed({ ...settled, run, replayedAt }, now), (ticketed) =>
     saveTrigger(services, ticketed),
   );
   counts.addReplay(settled);
@@ -53,7 +54,7 @@ export async function replayTrigger(services: Services, projectId: string, id: s
     if (trigger.turn !== firstTurn && trigger.execution?.triggeredBy === "replay") {
       throw new ApiError("Conflict", "The trigger has just been replayed");
     }
-    return replayRecord(services, trigger, counts, acceptedAt(services, services.clock.now(), 0));
+    return replayRecord(services, trigger, counts, services.clock.now());
   });
   await allFinished([wakeTriggers(services, [queued]), counts.flush()]);
   return triggerView(queued);

@@ -17,7 +17,6 @@ export async function saveEdit(
   before: TriggerRecord,
   after: TriggerRecord,
   bytes?: Buffer,
-  acceptanceId?: string,
 ): Promise<TriggerRecord> {
   const { body, bodySize } = before.definition;
   const isSameBody = bytes === undefined || (await hasBody(services, before.definition, bytes));
@@ -29,7 +28,7 @@ export async function saveEdit(
     ...revised(before, isSameBody),
     updatedAt: services.clock.now(),
   };
-  const saved = await withTicket(services, edited, { id: acceptanceId }, (ticketed) =>
+  const saved = await withTicket(services, edited, (ticketed) =>
     isSameBody ? saveTrigger(services, ticketed) : saveWithBody(services, ticketed, bytes),
   );
   if (saved.status !== before.status) logUnsent(services, saved);

@@ -1,3 +1,4 @@
+import { unranked } from "../model/edits.ts";
 import { followUpsOf, owes, without } from "../model/follow-ups.ts";
 import {
   instanceOf,
@@ -34,9 +35,7 @@ export interface Recurring {
 /** An instance gets its own copy of the body, because it may outlive this definition. */
 export async function saveInstance(services: Services, instance: DeliveryRecord): Promise<DeliveryRecord> {
   const bytes = await readBlob(services, instance.definition.body);
-  const saved = await withTicket(services, instance, {}, (ticketed) =>
-    saveWithBody(services, ticketed, bytes),
-  );
+  const saved = await withTicket(services, instance, (ticketed) => saveWithBody(services, ticketed, bytes));
   logUnsent(services, saved);
   return saved;
 }
@@ -168,7 +167,9 @@ async function follow(services: Services, trigger: RecurringRecord): Promise<Rec
   const now = services.clock.now();
   const hasStarted = stored.execution !== undefined || stored.run.wasClaimed;
   if (stored.next && !hasStarted) {
-    const instance = await saveInstance(services, instanceOf(trigger, trigger.definition, stored, now));
+    const made = instanceOf(trigger, trigger.definition, stored, now);
+    const keepsRank = made.scheduledAt === stored.scheduledAt;
+    const instance = await saveInstance(services, keepsRank ? made : unranked(made));
     await removeOutdated(services, stored, instance);
     return { trigger, instance };
   }

@@ -1,9 +1,11 @@
 import { requestLooks, wakeGates } from "../limits/request-look.ts";
+import type { Config } from "../projects/config.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import { policyCovers } from "../rules/policy-resolution.ts";
 import { type BacklogName, readBacklogList, unlistBacklogs } from "../store/backlog-list.ts";
 import { saveConfigHead } from "../store/configs.ts";
 import { unlessRaceLost } from "../store/races.ts";
+import { ticketNewlyOrdered } from "../triggers/ticket-older-triggers.ts";
 import type { GateKeepers } from "./gate-keepers.ts";
 
 const GATES_PER_PAGE = 200;
@@ -26,11 +28,9 @@ async function wakeBacklogs(
   else await wakeGates(services, projectId, tags);
 }
 
-/** Wakes the backlogs whose policies have changed. The change stays in the `due` index until all are marked. */
-export async function announcePolicies(keepers: GateKeepers, projectId: string): Promise<void> {
-  const { executor } = keepers;
-  const { services } = executor;
-  const { head } = await executor.configOf(projectId).fresh();
+async function wakeUnannounced(keepers: GateKeepers, { head }: Config): Promise<void> {
+  const { services } = keepers.executor;
+  const { projectId } = head;
   if (head.unannounced.length === 0) return;
   let afterTag: string | undefined;
   do {
@@ -41,4 +41,14 @@ export async function announcePolicies(keepers: GateKeepers, projectId: string):
   } while (afterTag !== undefined);
   // If the policies have changed again, that change's own wake-up covers these tags too.
   await unlessRaceLost(saveConfigHead(services, { ...head, unannounced: [] }));
+}
+
+/** Wakes the backlogs whose policies have changed. The change stays in the `due` index until all are marked. */
+export async function announcePolicies(keepers: GateKeepers, projectId: string): Promise<void> {
+  const configs = keepers.executor.configOf(projectId);
+  const config = await configs.fresh();
+  await wakeUnannounced(keepers, config);
+  if (!config.head.newlyOrdered) return;
+  await ticketNewlyOrdered(keepers.executor.services, config);
+  await wakeUnannounced(keepers, await configs.fresh());
 }

@@ -1,10 +1,10 @@
 import { gatesFor, lineFor } from "../limits/tag-limits.ts";
 import { rankOf } from "../model/line.ts";
+import { compareRanks } from "../model/rank.ts";
 import { BODY_GRACE_SECONDS } from "../model/response.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { attemptSettings } from "../rules/policy-resolution.ts";
-import { compareText } from "../runtime/collections.ts";
 import { CALLBACK_SETTINGS } from "../triggers/callbacks.ts";
 import type { DueTrigger } from "./executor.ts";
 
@@ -21,6 +21,6 @@ export function dueTriggerOf(config: Config, trigger: PendingRecord): DueTrigger
 export function dueTriggersOf(config: Config, triggers: PendingRecord[]): DueTrigger[] {
   return triggers
     .map((trigger) => ({ trigger, rank: rankOf(trigger) }))
-    .sort((a, b) => compareText(a.rank, b.rank))
+    .sort((a, b) => compareRanks(a.rank, b.rank))
     .map(({ trigger }) => dueTriggerOf(config, trigger));
 }

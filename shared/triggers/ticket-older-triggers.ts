@@ -1,0 +1,91 @@
+import { keepingTime } from "../model/edits.ts";
+import { type DeliveryRecord, isUnfinished } from "../model/trigger.ts";
+import type { Config } from "../projects/config.ts";
+import { limitsOf } from "../rules/policy-resolution.ts";
+import type { Services } from "../runtime/services.ts";
+import { readConfigHead, saveConfigHead } from "../store/configs.ts";
+import { type Cursors, isFinished, readDue, triggersIn } from "../store/due-index.ts";
+import { inSpareCapacity } from "../store/pacing.ts";
+import { persevere } from "../store/races.ts";
+import { readTrigger, readTriggers, saveTrigger } from "../store/triggers.ts";
+import { wakeTriggers } from "../wake-ups/wake.ts";
+import { withTicket } from "./issue-ticket.ts";
+import { removeOutdated } from "./remove-outdated.ts";
+import { scanByDueTime } from "./scan-by-due-time.ts";
+
+/** Triggers that were scheduled before their tag became `ordered` get their tickets from an executor. */
+
+const PAGE_SIZE = 200;
+
+export function lacksTicket({ index }: Config, { definition, ticket }: DeliveryRecord): boolean {
+  return definition.tags.some((tag) => limitsOf(index, tag)?.isOrdered && !ticket?.tags.includes(tag));
+}
+
+/** Returns the trigger, unless it has finished. A waiter leaves its line, where it stood by another rank, and is woken. */
+export function issueMissingTicket(
+  services: Services,
+  config: Config,
+  known: DeliveryRecord,
+): Promise<DeliveryRecord | undefined> {
+  return persevere(services, async (isRepeat) => {
+    const trigger = isRepeat ? await readTrigger(services, known) : known;
+    if (!isUnfinished(trigger)) return undefined;
+    if (!lacksTicket(config, trigger)) return trigger;
+    const unplaced = trigger.place ? keepingTime(trigger, services.clock.now()) : trigger;
+    const saved = await withTicket(services, unplaced, (ticketed) => saveTrigger(services, ticketed));
+    await removeOutdated(services, trigger, saved);
+    if (trigger.place) await wakeTriggers(services, [saved]);
+    return saved;
+  });
+}
+
+/** No list of the project's has them, but they are few in the whole table. */
+async function* readRunning(services: Services, projectId: string): AsyncGenerator<DeliveryRecord[]> {
+  const pass = { section: "leases", entriesPerShard: PAGE_SIZE } as const;
+  for (const cursors: Cursors = {}; !isFinished(pass, cursors); ) {
+    const page = await readDue(services, pass, cursors);
+    Object.assign(cursors, page.cursors);
+    const ids = triggersIn(page.entries).flatMap((entry) => (entry.projectId === projectId ? entry.id : []));
+    yield (await readTriggers(services, projectId, ids)).filter(isUnfinished);
+  }
+}
+
+/** Soonest first, since the tags do not wait long for this. But a retry that is far off can be first in order. */
+async function* readUnfinished(
+  services: Services,
+  projectId: string,
+  tags: string[],
+): AsyncGenerator<DeliveryRecord[]> {
+  yield* readRunning(services, projectId);
+  for (const statuses of [["retrying"], undefined] as const) {
+    for (const tag of tags) {
+      const pages = scanByDueTime(services, projectId, { tag, statuses }, { pageSize: PAGE_SIZE });
+      for await (const { matches } of pages) yield matches;
+    }
+  }
+}
+
+/** Leaves the tags to be announced, which lets their gates go on. */
+export async function ticketNewlyOrdered(services: Services, config: Config): Promise<void> {
+  const { projectId, newlyOrdered: done = [] } = config.head;
+  const tags = done.map(({ tag }) => tag);
+  await persevere(services, async () => {
+    for await (const triggers of readUnfinished(services, projectId, tags))
+      await inSpareCapacity(
+        services,
+        triggers.filter((trigger) => lacksTicket(config, trigger)),
+        (trigger) => issueMissingTicket(services, config, trigger),
+      );
+  });
+  await persevere(services, async () => {
+    const head = await readConfigHead(services, projectId);
+    const left = head.newlyOrdered?.filter(
+      ({ tag, since }) => !done.some((other) => other.tag === tag && other.since === since),
+    );
+    await saveConfigHead(services, {
+      ...head,
+      newlyOrdered: left?.length ? left : undefined,
+      unannounced: [...new Set([...head.unannounced, ...tags])],
+    });
+  });
+}

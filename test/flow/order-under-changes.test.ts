@@ -1,0 +1,280 @@
+import { describe, expect, test } from "vitest";
+import {
+  competingWorld,
+  expectCompetition,
+  scheduleEach,
+  scheduleInBulk,
+  untilArrived,
+} from "../limits/competing.ts";
+import { HOUR, MINUTE, ok, SECOND, type World } from "../support/world.ts";
+import { numbered, pathsOf, pause, resume } from "./rig.ts";
+
+const RETRIES = { retryStrategy: "fixed", retryInitialDelaySeconds: 60, retryMaxAttempts: 3 };
+
+async function ordered(policy = {}) {
+  const world = await competingWorld();
+  await world.putPolicy({ tag: "key:*", ordered: true, ...policy });
+  return world;
+}
+
+const callByFilter = (world: World, action: string, json: object, key?: string) =>
+  world.api("POST", `/triggers/${action}`, { json, headers: { "ttr-idempotency-key": key } });
+
+/** Makes every page take a call of its own, and lets time pass between the calls. */
+async function inSeveralCalls(world: World, action: string, json: object) {
+  let calls = 0;
+  for (let cursor: string | undefined; cursor !== null; calls++) {
+    const isTriggerWrite = (call) => call.function === "api" && call.input.Item?.pk?.S.startsWith("T#");
+    world.onCall(isTriggerWrite, () => world.clock.sleep(9 * SECOND));
+    cursor = (await ok(callByFilter(world, action, { ...json, cursor }))).nextCursor;
+    await world.advance(3 * SECOND);
+  }
+  expect(calls).toBeGreaterThan(1);
+}
+
+function failWriteOf(world: World, path: string) {
+  return world.onCall(
+    (call) => call.function === "api" && call.input.Item?.doc?.S.includes(`.com${path}"`),
+    "deny",
+  );
+}
+
+/** Accepted in the reverse of their order: `/0` last, with the earliest time. */
+const backdated = (world: World, count: number, tagsOf: (n: number) => string[]) => {
+  const now = world.now();
+  return scheduleInBulk(world, count, (n) => {
+    const place = count - 1 - n;
+    return { url: `/${place}`, at: now - (n + 1) * SECOND, runMissed: true, tags: tagsOf(place) };
+  });
+};
+
+function expectInOrderByKey(paths: string[], count: number, keys: number) {
+  for (let key = 0; key < keys; key++) {
+    const isOfKey = (path: string) => Number(path.slice(1)) % keys === key;
+    expect(paths.filter(isOfKey)).toEqual(numbered(count).filter(isOfKey));
+  }
+}
+
+describe("a shift", () => {
+  test("of several calls keeps the order, and moves all that are due to one time", async () => {
+    const world = await ordered();
+    const paused = await pause(world);
+    await backdated(world, 230, (n) => ["events", `key:${n % 10}`]);
+    await world.advance(2 * SECOND);
+    await inSeveralCalls(world, "update", { tag: "events", shift: "1m" });
+    expect(new Set((await world.triggers()).map(({ scheduledAt }) => scheduledAt)).size).toBe(1);
+    await resume(world, paused);
+    await untilArrived(world, 230);
+    expectInOrderByKey(pathsOf(world), 230, 10);
+  });
+
+  test.each([[["5s"]], [["-1h"]], [["1h", "-2h", "5s"]], [Array(20).fill("1s")]])(
+    "by %j leaves a retrying first trigger first",
+    async (shifts) => {
+      const world = await ordered(RETRIES);
+      world.target.on("/0", { status: 500 }, {});
+      await backdated(world, 5, () => ["key:1"]);
+      await world.advance(2 * SECOND);
+      const paused = await pause(world);
+      for (const shift of shifts) {
+        await ok(callByFilter(world, "update", { tag: "key:1", shift }));
+        await world.advance(2 * SECOND);
+      }
+      await resume(world, paused);
+      await world.advance(5 * MINUTE);
+      expect(pathsOf(world)).toEqual(["/0", ...numbered(5)]);
+    },
+  );
+
+  test("to before now keeps the order of the times, ahead of what is scheduled next", async () => {
+    const world = await ordered();
+    const paused = await pause(world);
+    await world.bulk([3, 1, 2, 0].map((n) => ({ url: `/${n}`, at: `now | add ${n + 1}m`, tags: ["key:1"] })));
+    await world.advance(SECOND);
+    await ok(callByFilter(world, "update", { tag: "key:1", shift: "-1h" }));
+    await world.schedule({ url: "/4", tags: "key:1" });
+    await resume(world, paused);
+    await world.advance(5 * SECOND);
+    expect(pathsOf(world)).toEqual(numbered(5));
+  });
+
+  test("moves an expiry by as much as the attempt", async () => {
+    const world = await ordered({ ...RETRIES, retryInitialDelaySeconds: 58 * 60 });
+    world.target.respond({ status: 500 });
+    const { triggerId } = await world.schedule({ tags: "key:1", expiresAt: "now | add 1h" });
+    await world.advance(MINUTE);
+    const before = await world.trigger(triggerId);
+    await ok(callByFilter(world, "update", { tag: "key:1", shift: "-1m" }));
+    const after = await world.trigger(triggerId);
+    const movedSeconds = (field: string) =>
+      Math.floor(Date.parse(after[field]) / SECOND) - Math.floor(Date.parse(before[field]) / SECOND);
+    expect([movedSeconds("nextAttemptAt"), movedSeconds("expiresAt")]).toEqual([-60, -60]);
+  });
+});
+
+describe("a call by filter that fails halfway", () => {
+  async function waiting(tag: string) {
+    const world = await ordered();
+    await scheduleInBulk(world, 12, (n) => ({ url: `/${n}`, at: "now | add 20s", tags: ["all", tag] }));
+    await world.advance(SECOND);
+    return world;
+  }
+  async function deadLetters() {
+    const world = await ordered();
+    world.target.respond({ status: 500 });
+    await backdated(world, 12, () => ["all", "key:1"]);
+    await world.advance(5 * SECOND);
+    world.target.respond({ status: 200 });
+    world.target.arrivals.length = 0;
+    return world;
+  }
+  const changes = [
+    ["replay", {}, deadLetters],
+    ["update", { shift: "10s" }, () => waiting("key:1")],
+    ["update", { shift: "-10s" }, () => waiting("key:1")],
+  ] as const;
+
+  describe.each([
+    ["at once with its key", SECOND, "once"],
+    ["late with its key", 10 * MINUTE, "once"],
+    ["with no key", 2 * SECOND, undefined],
+  ])("and is repeated %s", (_, afterMs, key) => {
+    test.each(changes)("keeps the order: %s %j", async (action, more, prepare) => {
+      const world = await prepare();
+      const failing = failWriteOf(world, "/5");
+      const call = () => callByFilter(world, action, { tag: "all", ...more }, key);
+      expect([(await call()).status, failing.hits]).toEqual([503, 1]);
+      await world.advance(afterMs);
+      await ok(call());
+      await world.advance(3 * MINUTE);
+      expect(pathsOf(world)).toEqual(numbered(12));
+    });
+  });
+});
+
+test("a replay of several calls goes by the times, and the tags go on soon after it", async () => {
+  const world = await ordered();
+  world.target.respond({ status: 500 });
+  await backdated(world, 230, (n) => [`key:${n % 10}`]);
+  await untilArrived(world, 230);
+  await world.advance(2 * SECOND);
+  await inSeveralCalls(world, "replay", { outcome: "failed" });
+  await untilArrived(world, 460, 10 * SECOND);
+  expectInOrderByKey(pathsOf(world).slice(230), 230, 10);
+  expect(world.items().filter(({ pk, sk }) => pk.startsWith("N#") && sk.startsWith("!"))).toEqual([]);
+});
+
+test("a dead letter that was tried again by itself has its first place in a replay of all", async () => {
+  const world = await ordered();
+  world.target.respond({ status: 500 });
+  const [first] = await scheduleEach(world, 3, (n) => ({ url: `/${n}`, tags: "key:1" }));
+  await world.advance(5 * SECOND);
+  await ok(world.replay(first));
+  await world.advance(5 * SECOND);
+  await ok(callByFilter(world, "replay", { tag: "key:1" }));
+  await world.advance(5 * SECOND);
+  expect(pathsOf(world).slice(4)).toEqual(numbered(3));
+});
+
+describe("triggers that come under an order later", () => {
+  test.each(["now", "now | add 1h"])("by set.tags go by index (due %s)", async (at) => {
+    const world = await ordered();
+    await pause(world, { tag: "old" });
+    await scheduleInBulk(world, 12, (n) => ({ url: `/${n}`, at, tags: ["old"] }));
+    await world.advance(2 * SECOND);
+    await ok(callByFilter(world, "update", { tag: "old", set: { tags: ["key:1"] } }));
+    await world.advance(2 * HOUR);
+    expect(pathsOf(world)).toEqual(numbered(12));
+  });
+
+  test.each([
+    ["key:1", false],
+    ["key:*", false],
+    ["key:*", true],
+  ])(
+    "by a policy for %s keep their order through wake-ups and retries (edited: %s)",
+    async (tag, isEdited) => {
+      const world = await competingWorld({ reuseInstances: false });
+      const at = world.now() + MINUTE;
+      let messages = 0;
+      world.onMessage(({ kind }) =>
+        kind === "wake-up" && messages < 12 ? [3000 - 200 * messages++] : undefined,
+      );
+      await scheduleEach(world, 12, (n) => ({ url: `/${n}`, at, tags: "key:1" }));
+      await world.putPolicy({ tag, ordered: true, ...RETRIES });
+      if (isEdited) await ok(callByFilter(world, "update", { tag: "key:1", set: { headers: { a: "1" } } }));
+      world.target.on("/0", { status: 500 }, {});
+      await world.advance(5 * MINUTE);
+      // An edit wakes them all together.
+      if (!isEdited) expectCompetition(world);
+      expect(pathsOf(world)).toEqual(["/0", ...numbered(12)]);
+    },
+  );
+
+  test.each([
+    ["retrying", 0],
+    ["running", 10 * SECOND],
+  ])("wait for one that was %s when the policy came", async (_, latencyMs) => {
+    const world = await competingWorld();
+    await world.putPolicy({ tag: "key:1", maxConcurrent: 1, ...RETRIES });
+    world.target.on("/0", { status: 500, latencyMs }, {});
+    await world.bulk(numbered(3).map((url, n) => ({ url, at: `now | add ${n * 8}s`, tags: ["key:1"] })));
+    await world.advance(SECOND);
+    await world.putPolicy({ tag: "key:1", ordered: true, ...RETRIES });
+    await world.advance(5 * MINUTE);
+    expect(pathsOf(world)).toEqual(["/0", ...numbered(3)]);
+  });
+
+  test("wait in line behind an earlier one that was scheduled after them", async () => {
+    const world = await competingWorld();
+    const paused = await pause(world);
+    await scheduleEach(world, 3, (n) => ({ url: `/${n + 1}`, tags: "key:1" }));
+    await world.putPolicy({ tag: "key:1", ordered: true, ...RETRIES });
+    await world.schedule({ url: "/0", at: world.now() - MINUTE, runMissed: true, tags: "key:1" });
+    world.target.on("/1", { status: 500 }, {});
+    await resume(world, paused);
+    await world.advance(5 * MINUTE);
+    expect(pathsOf(world)).toEqual(["/0", "/1", "/1", "/2", "/3"]);
+  });
+});
+
+test.each([
+  [["key:2"], ["/0", "/old", "/0", "/new"]],
+  [
+    ["key:1", "key:2"],
+    ["/0", "/0", "/old", "/new"],
+  ],
+  [
+    ["key:1", "other"],
+    ["/0", "/new", "/0", "/old"],
+  ],
+])(
+  "a running trigger that is given the tags %j takes its place in each, and leaves the old",
+  async (tags, paths) => {
+    const world = await ordered(RETRIES);
+    world.target.on("/0", { status: 500, latencyMs: 5 * SECOND }, {});
+    const [{ triggerId }] = await world.bulk([
+      { url: "/0", tags: ["key:1"] },
+      { url: "/old", tags: ["key:1"] },
+      { url: "/new", tags: ["key:2"], at: "now | add 10s" },
+    ]);
+    await world.advance(2 * SECOND);
+    await ok(world.api("PATCH", `/triggers/${triggerId}`, { json: { tags } }));
+    await world.advance(20 * SECOND);
+    const retryAt = paths.lastIndexOf("/0");
+    expect(pathsOf(world)).toEqual(paths.slice(0, retryAt));
+    await world.advance(2 * MINUTE);
+    const [retry, ...rest] = pathsOf(world).slice(retryAt);
+    expect([retry, rest.sort()]).toEqual(["/0", paths.slice(retryAt + 1).sort()]);
+  },
+);
+
+test("an edit of its time leaves a trigger its first acceptance", async () => {
+  const world = await ordered();
+  const at = world.now() + MINUTE;
+  const { triggerId } = await world.schedule({ url: "/0", at: at + HOUR, tags: "key:1" });
+  await world.schedule({ url: "/1", at, tags: "key:1" });
+  await world.schedule({ triggerId, url: "/0", at, tags: "key:1" });
+  await world.advance(2 * MINUTE);
+  expect(pathsOf(world)).toEqual(numbered(2));
+});
