@@ -4,6 +4,7 @@ import { httpSenders } from "../../functions/executor/sender.ts";
 import type { AwsClients } from "../../shared/runtime/aws-clients.ts";
 import { sleepUntil, systemClock } from "../../shared/runtime/clock.ts";
 import { createServices, type Services } from "../../shared/runtime/services.ts";
+import { SETTING_VARIABLES } from "../../shared/runtime/settings.ts";
 import { errorFields, type Log } from "../../shared/runtime/telemetry.ts";
 import { type FunctionName, SWEEP_INTERVAL_SECONDS } from "../../shared/topology.ts";
 import { asyncInvocationQueue } from "./aws/async-invocations.ts";
@@ -44,7 +45,7 @@ export interface Deployment {
   table: TableAddress;
   sweep(): Promise<void>;
   /** Until this is called, nothing is sent. */
-  startFiring(): void;
+  startFiring(apiUrl: string): void;
 }
 
 /** The stack's resources and functions, wired together in this process. */
@@ -83,7 +84,7 @@ export async function createDeployment(options: DeploymentOptions): Promise<Depl
   const onOurClock = async (clients: AwsClients): Promise<AwsClients> =>
     testClock ? trackedClients(testClock, clients, clockedSqs) : clients;
   const [aws, executorAws] = await Promise.all([onOurClock(account.aws), onOurClock(account.executorAws)]);
-  const environment = functionEnvironment(account, options.allowedTargetRanges);
+  const environment = { ...functionEnvironment(account, options.allowedTargetRanges) };
   const newServices = (name?: FunctionName): Services =>
     createServices(environment, {
       aws: name === "executor" ? executorAws : aws,
@@ -115,7 +116,8 @@ export async function createDeployment(options: DeploymentOptions): Promise<Depl
     }
   }
 
-  function startFiring(): void {
+  function startFiring(apiUrl: string): void {
+    environment[SETTING_VARIABLES.apiUrl] = apiUrl;
     const onError = (error: unknown): void => log.error("The dispatcher failed", errorFields(error));
     const mapping = { sqs: aws.sqs, queue: queues.wakeUps, clock, invoke: functions.dispatcher, onError };
     if (!testClock) void work.track("The queue's mapping", runSqsMapping(mapping, stop));

@@ -89,11 +89,12 @@ export async function createLocalAccount(
   return { aws, executorAws, pendingExecutorCalls: () => pendingCalls, table, queues };
 }
 
+/** The server adds `apiUrl` once it listens. */
 export function functionEnvironment(
   { table, queues }: LocalAccount,
   allowedTargetRanges: string,
 ): Environment {
-  const settings: Record<SettingName, string> = {
+  const settings: Record<Exclude<SettingName, "apiUrl">, string> = {
     tableName: table.tableName,
     // More than one process can send, so that only a burst of many seconds is paced.
     tableWriteUnits: "20000",

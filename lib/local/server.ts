@@ -98,7 +98,7 @@ export async function startLocalServer(options: LocalServerOptions): Promise<Loc
       return work.track("A request", answer(request, response));
     });
     folder.write("running", deployment.table);
-    deployment.startFiring();
+    deployment.startFiring(listener.url + basePath);
 
     let stopped: Promise<void> | undefined;
     const stop = async (): Promise<void> => {

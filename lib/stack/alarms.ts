@@ -38,16 +38,17 @@ export type AlarmName =
   | "ApiErrors"
   | "LongLaneStuck";
 
-/** An attempt may need a few runs to pass its limits, and a call that edits or cancels leaves a stale wake-up. */
+/** An attempt may need a few runs to pass its limits, and an edit, a cancel or a heartbeat leaves a stale wake-up. */
 function unexplainedRuns({ deploymentName, functions }: Watched): MathExpression {
   return new MathExpression({
     label: "Executor runs that no attempt or call explains",
-    expression: "runs - 5 * (succeeded + failed) - calls",
+    expression: "runs - 5 * (succeeded + failed) - calls - apiCalls",
     usingMetrics: {
       runs: functions.executor.metricInvocations(),
       succeeded: ownMetric(deploymentName, "Succeeded"),
       failed: ownMetric(deploymentName, "Failed"),
       calls: functions.schedule.metricInvocations(),
+      apiCalls: functions.api.metricInvocations(),
     },
   });
 }

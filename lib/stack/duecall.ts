@@ -1,4 +1,4 @@
-import { Stack } from "aws-cdk-lib";
+import { Lazy, Stack } from "aws-cdk-lib";
 import type { RestApi } from "aws-cdk-lib/aws-apigateway";
 import type { Alarm, Metric, MetricOptions } from "aws-cdk-lib/aws-cloudwatch";
 import type { ITable } from "aws-cdk-lib/aws-dynamodb";
@@ -47,8 +47,10 @@ export class Duecall extends Construct {
       store,
       wakeUps,
       placement,
+      apiUrl: Lazy.string({ produce: (): string => gateway.urlForFunctions }),
     });
-    const { restApi, url, domainTarget } = new Gateway(this, "Gateway", deployment, functions);
+    const gateway = new Gateway(this, "Gateway", deployment, functions);
+    const { restApi, url, domainTarget } = gateway;
 
     const watched = { deploymentName, table: store.table, restApi, functions, wakeUps, longLane };
     const alarms = new Alarms(this, "Alarms", watched, props.alarmEmail);

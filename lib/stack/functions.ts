@@ -22,6 +22,7 @@ import type { WakeUps } from "./wake-ups.ts";
 export type Functions = Readonly<Record<FunctionName, Lambda>>;
 
 interface FunctionsProps {
+  apiUrl: string;
   deployment: Deployment;
   store: Store;
   wakeUps: WakeUps;
@@ -52,7 +53,7 @@ function deployAfter(later: Lambda, earlier: Lambda): void {
 /** Everything that runs code, and what each may touch. */
 export function createFunctions(
   scope: Construct,
-  { deployment, store, wakeUps, placement }: FunctionsProps,
+  { deployment, store, wakeUps, placement, apiUrl }: FunctionsProps,
 ): { functions: Functions; longLane: LongLane; wakeUpMapping: EventSourceMapping } {
   const reporting: Access = { settings: { deploymentName: deployment.name } };
   const guardingTargets: Access = {
@@ -67,7 +68,7 @@ export function createFunctions(
     store.queryIndexes(["related"]),
     wakeUps.send,
   ];
-  const executing = [...changingTriggers, guardingTargets];
+  const executing = [...changingTriggers, guardingTargets, { settings: { apiUrl } }];
 
   const schedule = createFunction(scope, "schedule", deployment, [...changingTriggers, guardingTargets]);
   const api = createFunction(scope, "api", deployment, [

@@ -1,4 +1,4 @@
-import { Token } from "aws-cdk-lib";
+import { Stack, Token } from "aws-cdk-lib";
 import * as apigateway from "aws-cdk-lib/aws-apigateway";
 import { ARecord, RecordTarget } from "aws-cdk-lib/aws-route53";
 import { ApiGatewayDomain } from "aws-cdk-lib/aws-route53-targets";
@@ -29,6 +29,8 @@ export class Gateway extends Construct {
   readonly restApi: apigateway.RestApi;
   /** Without a trailing slash. */
   readonly url: string;
+  /** The same, but made without the stage: that waits for the functions, so they cannot refer to it. */
+  readonly urlForFunctions: string;
   /** What a custom domain's DNS record points at. */
   readonly domainTarget: string | undefined;
 
@@ -59,6 +61,9 @@ export class Gateway extends Construct {
     const domain = deployment.customDomain && this.addDomain(deployment.customDomain);
     this.domainTarget = domain?.domainNameAliasDomainName;
     this.url = domain ? `https://${domain.domainName}` : this.restApi.url.replace(/\/$/, "");
+    const { region, urlSuffix } = Stack.of(this);
+    const stageUrl = `https://${this.restApi.restApiId}.execute-api.${region}.${urlSuffix}/${STAGE_NAME}`;
+    this.urlForFunctions = domain ? this.url : stageUrl;
 
     acknowledge(this.restApi, {
       APIG2: "The functions validate requests, and /schedule takes any body.",

@@ -13,6 +13,8 @@ export const SETTING_VARIABLES = {
   longLaneQueueUrl: "DUECALL_LONG_LANE_QUEUE_URL",
   /** The input of ECS `RunTask` that starts the long lane's task, as JSON. */
   longLaneTask: "DUECALL_LONG_LANE_TASK",
+  /** The API's base URL, without a trailing slash, where targets acknowledge their jobs. */
+  apiUrl: "DUECALL_API_URL",
   retentionDays: "DUECALL_RETENTION_DAYS",
   /** Comma-separated CIDR ranges that may be targets although not public. May be empty. */
   allowedTargetRanges: "DUECALL_ALLOWED_TARGET_RANGES",

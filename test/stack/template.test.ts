@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { Template } from "aws-cdk-lib/assertions";
 import { Queue } from "aws-cdk-lib/aws-sqs";
 import { AwsSolutionsChecks } from "cdk-nag";
 import { describe, expect, test } from "vitest";
@@ -29,6 +30,14 @@ describe("a first deploy", () => {
   test("touches no account-wide setting, and reserves no concurrency", () => {
     expect([...all("AWS::ApiGateway::Account"), ...all("AWS::IAM::ServiceLinkedRole")]).toEqual([]);
     expect(JSON.stringify(template)).not.toMatch(/AccessLogSetting|ReservedConcurrent|CapacityProviders/);
+  });
+
+  test("tells executors the API's URL, and does not wait for the stage that waits for them", () => {
+    const url = template.Outputs.ApiUrl.Value;
+    expect(propertiesAt("ExecutorFunction").Environment.Variables.DUECALL_API_URL).toBe(url);
+    const [, { Environment }] = propertiesAt("LongLaneTask").ContainerDefinitions;
+    expect(Environment).toContainEqual({ Name: "DUECALL_API_URL", Value: url });
+    expect(() => Template.fromJSON(synthesized.template)).not.toThrow(/cycle/);
   });
 
   test("outputs the API's URL without a trailing slash, and what an operator needs", () => {

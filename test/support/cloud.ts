@@ -33,6 +33,7 @@ function settingsFor(tableName: string, writeUnits = 40_000): Record<SettingName
     executorFunction: "executor",
     longLaneQueueUrl: queueUrl("longLane"),
     longLaneTask: JSON.stringify({ cluster: "duecall", taskDefinition: "long-lane", launchType: "FARGATE" }),
+    apiUrl: "https://duecall.example.com",
     retentionDays: String(DEFAULT_RETENTION_DAYS),
     allowedTargetRanges: "",
     deploymentName: "test",
