@@ -1,10 +1,10 @@
-import type { AlertSettings, NewAlerts } from "../contract/alerts.ts";
+import type { AlertAnswer, AlertSettings, NewAlerts } from "../contract/alerts.ts";
 import { Endpoints } from "./transport.ts";
 import type { CallOptions } from "./types.ts";
 
 /** These need an admin key. */
 export class Alerts extends Endpoints {
-  /** The URL gets one POST, an `AlertMessage`, after each minute with bad news. It replaces any other. */
+  /** The URL gets one POST after each minute with bad news. It replaces any other. */
   async put(alerts: NewAlerts, options?: CallOptions): Promise<AlertSettings> {
     const call = { ...options, json: alerts };
     return (await this.transport.call<{ alerts: AlertSettings }>("PUT", "/alerts", call)).alerts;
@@ -13,6 +13,11 @@ export class Alerts extends Endpoints {
   /** Null if the project has none. */
   async get(options?: CallOptions): Promise<AlertSettings | null> {
     return (await this.transport.call<{ alerts: AlertSettings | null }>("GET", "/alerts", options)).alerts;
+  }
+
+  /** Sends one now. It worked if `responseStatus` is 2xx. */
+  test(options?: CallOptions): Promise<AlertAnswer> {
+    return this.transport.call("POST", "/alerts/test", { ...options, repeat: "doubled" });
   }
 
   async delete(options?: CallOptions): Promise<void> {

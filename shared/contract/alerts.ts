@@ -1,6 +1,7 @@
 import * as v from "valibot";
+import { ALERT_FORMAT_NAMES } from "../model/alert.ts";
 import type { Endpoints } from "./endpoint.ts";
-import { described, Text } from "./fields.ts";
+import { described, oneOf, Text } from "./fields.ts";
 import { TriggerSchema } from "./replies.ts";
 
 const Time = v.pipe(v.string(), v.isoTimestamp());
@@ -8,16 +9,30 @@ const Count = v.pipe(v.number(), v.integer());
 
 export const NewAlertsSchema = v.strictObject({
   url: described(Text, "Gets one POST after each minute with bad news, such as a Slack incoming webhook."),
+  format: v.nullish(described(oneOf(ALERT_FORMAT_NAMES), "By default that of the URL's host, else `json`.")),
 });
 export type NewAlerts = v.InferInput<typeof NewAlertsSchema>;
 
+const AlertAnswerSchema = v.strictObject({
+  responseStatus: v.nullable(Count),
+  errorMessage: v.nullable(described(v.string(), "Why there is no status.")),
+});
+export type AlertAnswer = v.InferOutput<typeof AlertAnswerSchema>;
+
+const AlertDeliverySchema = v.strictObject({ at: Time, ...AlertAnswerSchema.entries });
+export type AlertDelivery = v.InferOutput<typeof AlertDeliverySchema>;
+
 export const AlertSettingsSchema = v.strictObject({
   url: v.pipe(v.string(), v.description("Masked as a trigger's is.")),
+  format: v.picklist(ALERT_FORMAT_NAMES),
   updatedAt: Time,
+  lastDelivery: v.nullable(
+    described(AlertDeliverySchema, "The latest attempt to send an alert or a test to this URL."),
+  ),
 });
 export type AlertSettings = v.InferOutput<typeof AlertSettingsSchema>;
 
-/** The body of an alert. */
+/** The body of an alert in the format `json`. */
 export const AlertMessageSchema = v.strictObject({
   text: v.string(),
   since: Time,
@@ -25,6 +40,7 @@ export const AlertMessageSchema = v.strictObject({
   deadLetters: Count,
   expired: Count,
   missedRuns: Count,
+  skipped: Count,
   heldTags: v.array(v.string()),
   examples: v.array(TriggerSchema),
 });
@@ -45,6 +61,13 @@ export const ALERT_ENDPOINTS = {
     access: "admin key",
     body: NewAlertsSchema,
     reply: v.strictObject({ alerts: AlertSettingsSchema }),
+  },
+  testAlerts: {
+    methods: ["POST"],
+    path: "/alerts/test",
+    summary: "Send an alert now, and tell how it was answered",
+    access: "admin key",
+    reply: AlertAnswerSchema,
   },
   deleteAlerts: {
     methods: ["DELETE"],

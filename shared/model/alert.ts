@@ -4,6 +4,16 @@ import type { DeliveryRecord } from "./trigger.ts";
 
 /** What counts as bad news, and how it adds up to an alert. */
 
+export const ALERT_FORMAT_NAMES = ["json", "slack", "discord", "teams", "google-chat"] as const;
+export type AlertFormatName = (typeof ALERT_FORMAT_NAMES)[number];
+
+/** Where a project's alerts go. Without a format, the URL's host decides. */
+export interface AlertTarget {
+  url: string;
+  format?: AlertFormatName;
+  updatedAt: number;
+}
+
 export interface TriggerNews extends BadEnding {
   triggerId: string;
 }
@@ -22,6 +32,7 @@ export interface AlertDraft {
   deadLetters: number;
   expired: number;
   missedRuns: number;
+  skipped: number;
   heldTags: string[];
   examples: Pick<TriggerNews, "kind" | "triggerId">[];
 }
@@ -38,6 +49,7 @@ export function badNewsIn(trigger: DeliveryRecord): Pick<TriggerNews, "kind" | "
   const { kind, status, execution, run } = trigger;
   if (kind === "callback") return undefined;
   if (status === "completed" && execution?.isDeadLetter) return { kind: "deadLetters", count: 1 };
+  if (trigger.isSkippedUnasked) return { kind: "skipped", count: 1 };
   if (status === "expired") return { kind: "expired", count: 1 };
   return status === "skipped" && run?.missedRuns ? { kind: "missedRuns", count: run.missedRuns } : undefined;
 }
@@ -52,7 +64,15 @@ function chooseExamples(candidates: AlertDraft["examples"]): AlertDraft["example
 export function withBadNews(before: AlertDraft | undefined, news: BadNews[]): AlertDraft | undefined {
   if (news.length === 0) return before;
   const draft: AlertDraft = structuredClone(
-    before ?? { firstAt: Infinity, deadLetters: 0, expired: 0, missedRuns: 0, heldTags: [], examples: [] },
+    before ?? {
+      firstAt: Infinity,
+      deadLetters: 0,
+      expired: 0,
+      missedRuns: 0,
+      skipped: 0,
+      heldTags: [],
+      examples: [],
+    },
   );
   for (const one of news.toSorted((a, b) => a.at - b.at)) {
     draft.firstAt = Math.min(draft.firstAt, one.at);

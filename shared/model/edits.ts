@@ -12,6 +12,8 @@ export interface GivenTime {
   at: number;
   isFuture: boolean;
   isMissed: boolean;
+  /** The call said to skip a time that has passed. */
+  isSkipWanted?: boolean;
 }
 
 /** For a trigger whose time changes: it stands by that from now on. */
@@ -20,13 +22,17 @@ export function unranked<T extends DeliveryRecord>(trigger: T): T {
 }
 
 /** Any attempts that it has made no longer count against its retry policy. */
-export function scheduled(trigger: DeliveryRecord, { at, isMissed }: GivenTime, now: number): DeliveryRecord {
+export function scheduled(
+  trigger: DeliveryRecord,
+  { at, isMissed, isSkipWanted }: GivenTime,
+  now: number,
+): DeliveryRecord {
   const timed = {
     ...unranked(trigger),
     scheduledAt: at,
     uncountedAttempts: trigger.execution?.attemptNumber,
   };
-  if (isMissed) return ended(timed, "skipped", now);
+  if (isMissed) return { ...ended(timed, "skipped", now), ...(!isSkipWanted && { isSkippedUnasked: true }) };
   return awaitingAttempt(
     timed,
     "registered",

@@ -117,6 +117,8 @@ export interface DeliveryRecord extends CommonRecord, Ordered {
     rankAt?: number;
   };
   run?: Run;
+  /** Its time had passed, which its caller may not know. Never stored: it becomes bad news as the trigger is saved. */
+  isSkippedUnasked?: true;
 }
 
 export interface MissedRuns {

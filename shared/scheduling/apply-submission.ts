@@ -33,7 +33,12 @@ export function givenTimeOf(
   runMissed: boolean | undefined,
   askedAt: number,
 ): GivenTime {
-  return { at: timing.at, isFuture: timing.at > askedAt, isMissed: isMissed(timing, runMissed, askedAt) };
+  return {
+    at: timing.at,
+    isFuture: timing.at > askedAt,
+    isMissed: isMissed(timing, runMissed, askedAt),
+    isSkipWanted: runMissed === false,
+  };
 }
 
 export function created(

@@ -9,6 +9,7 @@ import { LostRace, retryRaces } from "../store/races.ts";
 import { cancelRecord } from "../triggers/cancel.ts";
 import { withTicket } from "../triggers/issue-ticket.ts";
 import { logUnsent } from "../triggers/log-unsent.ts";
+import { withSkipNoted } from "../triggers/note-bad-news.ts";
 import { saveEdit } from "../triggers/save-edit.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { created, edited } from "./apply-submission.ts";
@@ -75,7 +76,7 @@ async function create(scheduling: Scheduling, submission: Submission, found: Fou
   try {
     const id = await idForNewTrigger(scheduling, submission, found);
     const trigger = created(submission, { projectId, id }, services.clock.now(), services.random);
-    const saved = await withTicket(services, trigger, (ticketed) =>
+    const saved = await withTicket(services, await withSkipNoted(services, trigger), (ticketed) =>
       saveWithBody(services, ticketed, submission.input.request.body),
     );
     logUnsent(services, saved);

@@ -17,6 +17,13 @@ export interface AlertState extends Versioned {
   toldUntil?: number;
   /** A finished draft, until the callback that carries it is stored. */
   sealed?: SealedAlert;
+  /** The callbacks that carry the latest alerts, newest first. */
+  sentIds?: string[];
+}
+
+/** The one before is kept too, since the newest may have had no attempt yet. */
+export function withSent(state: AlertState, callbackId: string): AlertState {
+  return { ...state, sentIds: [callbackId, ...(state.sentIds ?? []).slice(0, 1)] };
 }
 
 const ALERTED_PROJECTS = "alerts";

@@ -1,4 +1,5 @@
 import type { TagPolicy } from "../contract/replies.ts";
+import type { AlertTarget } from "../model/alert.ts";
 import type { PauseRecord } from "../model/pause.ts";
 import type { SecretOwner, StoredSigningSecret } from "../model/secrets.ts";
 import type { Blob, Versioned } from "../model/stored.ts";
@@ -30,7 +31,7 @@ export interface ConfigHead extends Versioned {
   newlyOrdered?: { tag: string; since: number }[];
   /** The kinds of owners that have ever had a set of secrets. */
   secretOwners?: SecretOwner["kind"][];
-  alerts?: { url: string; updatedAt: number };
+  alerts?: AlertTarget;
 }
 
 const keyOf = (projectId: string): Key => soleItem(`C#${projectId}`);

@@ -1,6 +1,6 @@
-import type { AlertMessage } from "../contract/alerts.ts";
-import { type SealedAlert, sealed } from "../model/alert.ts";
-import { alertText } from "../reports/alert-text.ts";
+import { type AlertTarget, type SealedAlert, sealed } from "../model/alert.ts";
+import { ALERT_FORMATS, formatNameOf } from "../reports/alert-formats/all-formats.ts";
+import { alertLines } from "../reports/alert-lines.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -11,6 +11,7 @@ import {
   readAlertedProjectIds,
   readAlertState,
   saveAlertState,
+  withSent,
 } from "../store/alerts.ts";
 import { readConfigHead } from "../store/configs.ts";
 import { readProject } from "../store/projects.ts";
@@ -32,8 +33,13 @@ const FORGOTTEN_AFTER_MS = 10 * MINUTE_MS;
 const COUNTING_MS = 20_000;
 const PROJECTS_AT_ONCE = 8;
 
-async function messageOf(services: Services, projectId: string, alert: SealedAlert): Promise<AlertMessage> {
-  const { deadLetters, expired, missedRuns, heldTags } = alert;
+async function messageOf(
+  services: Services,
+  projectId: string,
+  alert: SealedAlert,
+  target: AlertTarget,
+): Promise<object> {
+  const { deadLetters, expired, missedRuns, skipped, heldTags } = alert;
   const ids = alert.examples.map(({ triggerId }) => triggerId);
   const [project, triggers] = await allFinished([
     readProject(services, projectId),
@@ -43,17 +49,17 @@ async function messageOf(services: Services, projectId: string, alert: SealedAle
     trigger && !trigger.isErased ? [triggerView(trigger)] : [],
   );
   const period = { since: isoTime(alert.since), until: isoTime(alert.until) };
-  const facts = { ...period, deadLetters, expired, missedRuns, heldTags, examples };
-  return { text: alertText(project?.name ?? projectId, facts), ...facts };
+  const facts = { ...period, deadLetters, expired, missedRuns, skipped, heldTags, examples };
+  return ALERT_FORMATS[formatNameOf(target)].bodyOf(alertLines(project?.name ?? projectId, facts), facts);
 }
 
 /** The callback's id follows from the sealed alert, so repeating this after a crash makes no second one. */
-async function sendSealed(services: Services, state: AlertState, url: string): Promise<AlertState> {
+async function sendSealed(services: Services, state: AlertState, target: AlertTarget): Promise<AlertState> {
   const { projectId, sealed: alert } = state;
   if (!alert) return state;
   const name = { projectId, id: `${projectId}.${alert.until}` };
-  await createCallback(services, name, url, await messageOf(services, projectId, alert));
-  return saveAlertState(services, { ...state, sealed: undefined });
+  await createCallback(services, name, target.url, await messageOf(services, projectId, alert, target));
+  return saveAlertState(services, { ...withSent(state, name.id), sealed: undefined });
 }
 
 /** For a project whose alerts were deleted. */
@@ -77,12 +83,12 @@ async function alertProject(services: Services, projectId: string, hasTime: () =
   const until = services.clock.now() - SETTLED_MS;
   if (!alerts) return dropBadNews(services, stored, until, hasTime);
 
-  const resumed = await sendSealed(services, stored, alerts.url);
+  const resumed = await sendSealed(services, stored, alerts);
   if (until < (resumed.toldUntil ?? 0) + SHORTEST_PERIOD_MS) return;
   const { draft, ...state } = await countBadNews(services, resumed, until, hasTime);
   if (draft) {
     const next = { ...state, sealed: sealed(draft, state.toldUntil, until), toldUntil: until };
-    await sendSealed(services, await saveAlertState(services, next), alerts.url);
+    await sendSealed(services, await saveAlertState(services, next), alerts);
   } else if (resumed.counted) {
     await saveAlertState(services, state);
   }

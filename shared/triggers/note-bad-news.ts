@@ -1,6 +1,6 @@
 import { badNewsIn } from "../model/alert.ts";
 import { owing } from "../model/follow-ups.ts";
-import type { DeliveryRecord } from "../model/trigger.ts";
+import type { DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { putBadNews } from "../store/bad-news.ts";
@@ -29,9 +29,17 @@ function hasAlerts(services: Services, projectId: string, after: number): Promis
 /** For a trigger that is about to be saved: if it has ended badly in a project with alerts, it owes the news. */
 export async function withNewsNoted<T extends DeliveryRecord>(services: Services, trigger: T): Promise<T> {
   const news = badNewsIn(trigger);
-  if (!news || !(await hasAlerts(services, trigger.projectId, trigger.createdAt))) return trigger;
+  // A bulk of skipped triggers is created just now, and must still share one read.
+  const after = news?.kind === "skipped" ? 0 : trigger.createdAt;
+  if (!news || !(await hasAlerts(services, trigger.projectId, after))) return trigger;
   const ending = { ...news, at: services.clock.now(), stamp: randomToken(services.random) };
   return { ...trigger, ...owing(trigger, { kind: "bad-news", ending }) };
+}
+
+/** For a trigger that a call has created or edited. */
+export async function withSkipNoted(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
+  if (trigger.kind === "recurring" || !trigger.isSkippedUnasked) return trigger;
+  return { ...(await withNewsNoted(services, trigger)), isSkippedUnasked: undefined };
 }
 
 /** For the next alert. Safe to repeat: the hold of this tag that began at `since` is told once. */

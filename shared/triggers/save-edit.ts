@@ -6,6 +6,7 @@ import { hasBody, saveWithBody } from "../store/bodies.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { withTicket } from "./issue-ticket.ts";
 import { logUnsent } from "./log-unsent.ts";
+import { withSkipNoted } from "./note-bad-news.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 
 /**
@@ -28,7 +29,7 @@ export async function saveEdit(
     ...revised(before, isSameBody),
     updatedAt: services.clock.now(),
   };
-  const saved = await withTicket(services, edited, (ticketed) =>
+  const saved = await withTicket(services, await withSkipNoted(services, edited), (ticketed) =>
     isSameBody ? saveTrigger(services, ticketed) : saveWithBody(services, ticketed, bytes),
   );
   if (saved.status !== before.status) logUnsent(services, saved);

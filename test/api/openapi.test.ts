@@ -100,6 +100,7 @@ test("real requests and replies of every operation match the document", async ()
   }
   await call("delete /tags/{tag}/hold", { id: "a" });
   await call("put /alerts", { json: { url: world.target.url() } });
+  await call("post /alerts/test");
   for (const method of ["get", "delete"]) await call(`${method} /alerts`);
 
   expect([...exercised].sort()).toEqual(

@@ -43,6 +43,12 @@ test("alerts are set by a command or a file, and their secret is never printed",
     /\+ http\S+=\*+\nMade 1 /,
   );
   expect(await project.duecall.alerts.get()).not.toBeNull();
+
+  const inDiscord = fileWith(`alerts:\n  url: ${url}\n  format: Discord\n`);
+  expect((await cli("apply", inDiscord)).stdout).toMatch(/-> http\S+ as discord\nMade 1 /);
+  expect((await cli("apply", inDiscord)).stdout).toContain("Nothing to change");
+  expect((await cli("alerts", "test")).stdout).toBe("The test alert was delivered: HTTP 200\n");
+  expect((await cli("alerts", "show")).stdout).toMatch(/as discord\nLast delivery: HTTP 200 at /);
 });
 
 test("project delete needs --yes and one project, and then its key opens nothing", async () => {

@@ -1,11 +1,12 @@
 import { type NewAlerts, NewAlertsSchema } from "../../../shared/contract/alerts.ts";
 import { isJsonObject } from "../../../shared/contract/fields.ts";
 import { parseFields } from "../../../shared/http/parse-fields.ts";
+import { formatNameOf } from "../../../shared/reports/alert-formats/all-formats.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
 import { maskUrl, requireTarget } from "../../../shared/sending/target-url.ts";
 import type { Duecall } from "../../client/index.ts";
 
-/** Masked URLs, or null for no alerts. */
+/** Masked URLs with their formats, or null for no alerts. */
 export interface AlertsPlan {
   from: string | null;
   to: string | null;
@@ -19,8 +20,15 @@ export function checkedAlerts(fields: unknown): NewAlerts | null {
   return alerts;
 }
 
+const nameOf = (url: string, format: string): string => (format === "json" ? url : `${url} as ${format}`);
+
 export async function planAlerts(duecall: Duecall, desired: NewAlerts | null): Promise<AlertsPlan> {
-  return { from: (await duecall.alerts.get())?.url ?? null, to: desired && maskUrl(desired.url) };
+  const current = await duecall.alerts.get();
+  const wanted = desired && parseFields(NewAlertsSchema, desired, "field");
+  return {
+    from: current && nameOf(current.url, current.format),
+    to: wanted && nameOf(maskUrl(wanted.url), formatNameOf(wanted)),
+  };
 }
 
 /** Also where the plan shows no change, since two URLs can differ behind the same mask. */

@@ -2,6 +2,7 @@ import { receipts } from "./01-receipts.ts";
 import { rowTimes } from "./02-row-times.ts";
 import { longLane } from "./03-long-lane.ts";
 import { followUps } from "./04-follow-ups.ts";
+import { skippedInAlerts } from "./18-skipped-in-alerts.ts";
 import type { Step } from "./step.ts";
 
 /** In the order in which they are applied. A step that has been released never changes. */
@@ -11,4 +12,5 @@ export const STEPS: Step[] = [
   rowTimes,
   longLane,
   followUps,
+  skippedInAlerts,
 ];

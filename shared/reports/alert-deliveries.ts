@@ -1,0 +1,95 @@
+import type { AlertDelivery, AlertSettings } from "../contract/alerts.ts";
+import type { AlertTarget } from "../model/alert.ts";
+import { isCancellable, type TriggerRecord } from "../model/trigger.ts";
+import { ApiError } from "../runtime/errors.ts";
+import { newId } from "../runtime/ids.ts";
+import type { Services } from "../runtime/services.ts";
+import { maskUrl } from "../sending/target-url.ts";
+import { readAlertState, saveAlertState, withSent } from "../store/alerts.ts";
+import { readConfigHead } from "../store/configs.ts";
+import { readProject } from "../store/projects.ts";
+import { retryRaces } from "../store/races.ts";
+import { readTrigger, readTriggers } from "../store/triggers.ts";
+import { API_TIMEOUT_SECONDS } from "../topology.ts";
+import { createCallback } from "../triggers/callbacks.ts";
+import { cancelRecord } from "../triggers/cancel.ts";
+import { isoTime } from "../triggers/views.ts";
+import { ALERT_FORMATS, formatNameOf } from "./alert-formats/all-formats.ts";
+import { testLines } from "./alert-lines.ts";
+
+const TEST_WAIT_SECONDS = API_TIMEOUT_SECONDS - 9;
+const POLL_MS = 200;
+
+function deliveryOf(callback: TriggerRecord | undefined): AlertDelivery | undefined {
+  const execution = callback?.kind === "callback" ? callback.execution : undefined;
+  if (execution?.endedAt === undefined) return undefined;
+  const { startedAt, response, errorMessage = null } = execution;
+  return { at: isoTime(startedAt), responseStatus: response?.status ?? null, errorMessage };
+}
+
+async function lastDeliveryTo(
+  services: Services,
+  projectId: string,
+  url: string,
+): Promise<AlertDelivery | null> {
+  const ids = (await readAlertState(services, projectId))?.sentIds ?? [];
+  const callbacks = (await readTriggers(services, projectId, ids)).filter(
+    (one) => one?.definition.url === url,
+  );
+  return callbacks.map(deliveryOf).find(Boolean) ?? null;
+}
+
+export async function getAlerts(services: Services, projectId: string): Promise<AlertSettings | null> {
+  const { alerts } = await readConfigHead(services, projectId);
+  return alerts ? alertsView(services, projectId, alerts) : null;
+}
+
+export async function alertsView(
+  services: Services,
+  projectId: string,
+  alerts: AlertTarget,
+): Promise<AlertSettings> {
+  return {
+    url: maskUrl(alerts.url),
+    format: formatNameOf(alerts),
+    updatedAt: isoTime(alerts.updatedAt),
+    lastDelivery: await lastDeliveryTo(services, projectId, alerts.url),
+  };
+}
+
+/** An executor sends it, so that it meets the network, credentials and signatures that a real alert does. */
+export async function testAlerts(services: Services, projectId: string): Promise<Omit<AlertDelivery, "at">> {
+  const { clock } = services;
+  const { alerts } = await readConfigHead(services, projectId);
+  if (!alerts) throw new ApiError("NotFound", "The project has no alerts; set their URL first");
+  const now = clock.now();
+  const name = { projectId, id: `${newId(now, services.random)}.0` };
+  const lines = testLines((await readProject(services, projectId))?.name ?? projectId);
+  const period = { since: isoTime(now), until: isoTime(now) };
+  const facts = {
+    ...period,
+    deadLetters: 0,
+    expired: 0,
+    missedRuns: 0,
+    skipped: 0,
+    heldTags: [],
+    examples: [],
+  };
+  await retryRaces(services, async () => {
+    const state = (await readAlertState(services, projectId)) ?? { projectId, setAt: now };
+    await saveAlertState(services, withSent(state, name.id));
+  });
+  await createCallback(services, name, alerts.url, ALERT_FORMATS[formatNameOf(alerts)].bodyOf(lines, facts));
+
+  let delivery: AlertDelivery | undefined;
+  while (!delivery && clock.now() < now + TEST_WAIT_SECONDS * 1000) {
+    await clock.sleep(POLL_MS);
+    delivery = deliveryOf(await readTrigger(services, name));
+  }
+  await retryRaces(services, async () => {
+    const callback = await readTrigger(services, name);
+    if (callback && isCancellable(callback)) await cancelRecord(services, callback);
+  });
+  if (!delivery) return { responseStatus: null, errorMessage: `No answer within ${TEST_WAIT_SECONDS}s` };
+  return { responseStatus: delivery.responseStatus, errorMessage: delivery.errorMessage };
+}
