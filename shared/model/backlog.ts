@@ -1,4 +1,5 @@
 import type { Opening } from "./opening.ts";
+import type { RankKey } from "./rank.ts";
 
 /**
  * A gate has a backlog while triggers may be waiting at it. Its state says who looks at the gate next.
@@ -27,7 +28,7 @@ export interface Backlog {
   /** At a fair gate: the group whose request went last. */
   lastGroup?: string;
   /** The first waiter's, once one with a weight has been here. Later ones from other gates' lines must leave it the room. */
-  firstRank?: string;
+  firstRank?: RankKey;
   /** Counts the changes that make an earlier look at the gate worthless. */
   lookRequests: number;
   /** From such a change until the gate is next left. Its line is then read even if there is no room. */
@@ -76,8 +77,17 @@ export function joined(backlog: Backlog): Backlog {
   return { ...backlog, closing: undefined };
 }
 
-export function withHeavyWaiter(backlog: Backlog, rank: string): Backlog {
-  return { ...backlog, firstRank: [rank, backlog.firstRank ?? rank].sort()[0] };
+/** The one writer of `firstRank`. A joiner is not known to be first, so it can only lower it. */
+export function withFirstRank(
+  backlog: Backlog,
+  rank: RankKey | undefined,
+  { isHeavy = false, isJoiner = false } = {},
+): Backlog {
+  const known = backlog.firstRank;
+  const isTracked = isHeavy || (known !== undefined && !isJoiner);
+  return rank && isTracked && !(isJoiner && known && known < rank)
+    ? { ...backlog, firstRank: rank }
+    : backlog;
 }
 
 /** Someone looks by `at`, and nobody leaves the gate on the strength of what was read before this. */

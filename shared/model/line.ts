@@ -112,12 +112,8 @@ export const AFTER_FAIR_MARKERS = "/";
 
 /** Whether the two markers say the same. */
 export function isSamePlace(a: Marker, b: Marker): boolean {
-  return (
-    a.line[0] === b.line[0] &&
-    (isFairMarker(a) || isFairMarker(b)
-      ? a.position === b.position
-      : compareRanks(rankAt(a), rankAt(b)) === 0)
-  );
+  const difference = [a, b].some(isFairMarker) ? byPosition(a, b) : compareRanks(rankAt(a), rankAt(b));
+  return a.line[0] === b.line[0] && difference === 0;
 }
 
 /** Whether a row comes after another, or after the waiter that a marker stands for. */

@@ -35,3 +35,8 @@ export function reusedIdempotencyKey(): ApiError {
     field,
   });
 }
+
+/** A call that is refused has changed nothing, and no repeat of it will come. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof ApiError && error.tag !== "Unavailable";
+}

@@ -1,11 +1,11 @@
-import { lookSoon } from "../limits/request-look.ts";
 import { rankKey } from "../model/rank.ts";
 import { isEditable } from "../model/trigger.ts";
 import { orderedAmong } from "../projects/ordered-tags.ts";
 import { groupBy } from "../runtime/collections.ts";
-import { ApiError } from "../runtime/errors.ts";
+import { isRefusal } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteTicketRows, writeTicketRows } from "../store/tickets.ts";
+import { writeTicketRows } from "../store/tickets.ts";
+import { liftBarriers } from "../triggers/keep-order.ts";
 import type { Plan } from "./submissions.ts";
 
 /**
@@ -32,16 +32,11 @@ export async function behindBarriers<T>(
     const [position = ""] = (shared.get(tag) ?? []).map((use) => use.position).sort();
     return { tags: [tag], position };
   });
-  const lift = async (): Promise<void> => {
-    await deleteTicketRows(services, projectId, barriers);
-    await lookSoon(services, projectId, tags);
-  };
   await writeTicketRows(services, projectId, barriers);
   const stored = await store().catch(async (error) => {
-    // A call that is refused has stored nothing, and no repeat will come.
-    if (error instanceof ApiError && error.tag !== "Unavailable") await lift();
+    if (isRefusal(error)) await liftBarriers(services, projectId, barriers);
     throw error;
   });
-  await lift();
+  await liftBarriers(services, projectId, barriers);
   return stored;
 }

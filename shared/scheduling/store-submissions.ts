@@ -1,6 +1,6 @@
 import type { TriggerRecord } from "../model/trigger.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
-import { ApiError } from "../runtime/errors.ts";
+import { ApiError, isRefusal } from "../runtime/errors.ts";
 import type { Call } from "../triggers/idempotent-calls.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { createOrEdit, type Scheduling, type Stored } from "./create-or-edit.ts";
@@ -43,8 +43,7 @@ export async function withinBudget<T>(
     await budget.settle();
     return result;
   } catch (error) {
-    const isRefusal = error instanceof ApiError && error.tag !== "Unavailable";
-    if (!call.canBeRepeated || (isRefusal && !call.isRepeat)) await budget.settle();
+    if (!call.canBeRepeated || (isRefusal(error) && !call.isRepeat)) await budget.settle();
     else await budget.leaveToRepeat(call);
     throw error;
   }

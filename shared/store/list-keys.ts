@@ -15,12 +15,12 @@ export function instancesPartition(projectId: string, recurringId: string): stri
   return `instances#${projectId}#${recurringId}`;
 }
 
-export function holdersPartition(projectId: string, customKey: string): string {
+export function ownersPartition(projectId: string, customKey: string): string {
   return `holders#${digest(projectId, customKey)}`;
 }
 
 function relatedPartition(trigger: TriggerRecord): string | undefined {
-  if (trigger.customKey !== undefined) return holdersPartition(trigger.projectId, trigger.customKey);
+  if (trigger.customKey !== undefined) return ownersPartition(trigger.projectId, trigger.customKey);
   if (trigger.kind !== "recurring" && trigger.run)
     return instancesPartition(trigger.projectId, trigger.run.recurringId);
   return undefined;

@@ -11,7 +11,7 @@ export const INDEXES = {
   due: { partitionKey: "duePk", sortKey: "dueAt", sortKeyType: "N" },
   triggers: { partitionKey: "triggersPk", sortKey: "order", sortKeyType: "S" },
   failed: { partitionKey: "failedPk", sortKey: "order", sortKeyType: "S" },
-  /** A recurring trigger's instances, a custom key's holders, a trigger's bodies and places, all projects, and gates by their oldest waiter. */
+  /** A recurring trigger's instances, a custom key's owners, a trigger's bodies and places, all projects, and gates by their oldest waiter. */
   related: { partitionKey: "relatedPk", sortKey: "order", sortKeyType: "S" },
   executions: { partitionKey: "executionsPk", sortKey: "started", sortKeyType: "S" },
   deadLetters: { partitionKey: "deadLettersPk", sortKey: "started", sortKeyType: "S" },

@@ -1,6 +1,6 @@
 import type { TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
-import { holdersPartition, instancesPartition, projectShards } from "./list-keys.ts";
+import { instancesPartition, ownersPartition, projectShards } from "./list-keys.ts";
 import { type ListEntry, type Listing, type ListRange, queryListing } from "./queries.ts";
 import { readTriggers } from "./triggers.ts";
 
@@ -13,8 +13,8 @@ const listingOf = (index: Listing["index"], keys: string[]): Listing => ({
 export const LISTINGS = {
   all: (projectId: string) => listingOf("triggers", projectShards(projectId)),
   failed: (projectId: string) => listingOf("failed", projectShards(projectId)),
-  holders: (projectId: string, customKey: string) =>
-    listingOf("related", [holdersPartition(projectId, customKey)]),
+  owners: (projectId: string, customKey: string) =>
+    listingOf("related", [ownersPartition(projectId, customKey)]),
   instances: (projectId: string, recurringId: string) =>
     listingOf("related", [instancesPartition(projectId, recurringId)]),
 };

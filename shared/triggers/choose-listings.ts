@@ -19,7 +19,7 @@ const INDEXED_STATUSES: readonly TriggerStatus[] = [...PENDING_STATUSES, "active
 
 export function listingByName(projectId: string, filter: TriggerFilter): Listing | undefined {
   const { customKey, recurringId } = filter;
-  if (customKey !== undefined) return LISTINGS.holders(projectId, customKey);
+  if (customKey !== undefined) return LISTINGS.owners(projectId, customKey);
   return recurringId === undefined ? undefined : LISTINGS.instances(projectId, recurringId);
 }
 

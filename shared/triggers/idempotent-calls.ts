@@ -1,5 +1,5 @@
 import type { TriggerRecord } from "../model/trigger.ts";
-import { ApiError, reusedIdempotencyKey } from "../runtime/errors.ts";
+import { isRefusal, reusedIdempotencyKey } from "../runtime/errors.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { readJsonBlob } from "../store/blobs.ts";
@@ -115,7 +115,7 @@ export async function answerCall<Checked, Reply>(
     const reply = await steps.work({ now, seed, canBeRepeated: true, isRepeat, paid, notePaid }, checked);
     return await storeFirstReply(services, record, reply);
   } catch (error) {
-    const changedNothing = !isRepeat && error instanceof ApiError && error.tag !== "Unavailable";
+    const changedNothing = !isRepeat && isRefusal(error);
     const release = changedNothing
       ? deleteCall(services, record)
       : saveCall(services, { ...record, worker: undefined });

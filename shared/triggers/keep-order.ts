@@ -1,6 +1,6 @@
 import { lookSoon } from "../limits/request-look.ts";
 import { compareRanks, type Rank } from "../model/rank.ts";
-import { orderRankOf } from "../model/ticket.ts";
+import { orderRankOf, type Ticket } from "../model/ticket.ts";
 import type { DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import { orderedAmong, usesOrder } from "../projects/ordered-tags.ts";
 import type { Services } from "../runtime/services.ts";
@@ -29,62 +29,22 @@ function chainsOf<T>(triggers: T[], tagsOf: (trigger: T) => string[]): T[][] {
   return chains.map(({ members }) => members);
 }
 
-/**
- * Keeps the order of the triggers that one call of a change by filter touches. A barrier stops each ordered tag until
- * the change's last call, since a later page may hold an earlier trigger. And a tag's triggers change one after the
- * other, so that their order also survives a failure that nobody repeats.
- */
-export class OrderKeeper {
-  readonly #services: Services;
-  readonly #projectId: string;
-  readonly #changeId: string;
-  readonly #reordering: Reordering;
-  readonly #stoppedTags = new Set<string>();
-
-  constructor(services: Services, projectId: string, changeId: string, reordering: Reordering) {
-    this.#services = services;
-    this.#projectId = projectId;
-    this.#changeId = changeId;
-    this.#reordering = reordering;
-  }
-
+export interface OrderKeeper {
   /** Stops the page's ordered tags. Returns its triggers as lists, each to be changed from its start. */
-  async prepare(page: TriggerRecord[]): Promise<TriggerRecord[][]> {
-    const { tagsOf, isLastFirst } = this.#reordering;
-    const deliveries = page.filter((trigger) => trigger.kind !== "recurring");
-    const ordered = await orderedAmong(this.#services, this.#projectId, [
-      ...new Set(deliveries.flatMap(tagsOf)),
-    ]);
-    const added = ordered.filter((tag) => !this.#stoppedTags.has(tag));
-    for (const tag of added) this.#stoppedTags.add(tag);
-    const changeId = this.#changeId;
-    await renewChange(this.#services, this.#projectId, changeId);
-    await writeTicketRows(this.#services, this.#projectId, [this.#barrierAt(added)], { changeId });
-
-    const rankOf = (trigger: DeliveryRecord): Rank =>
-      orderRankOf(trigger.next || trigger.lease ? trigger : { ...trigger, replayedAt: undefined });
-    deliveries.sort((a, b) => compareRanks(rankOf(a), rankOf(b)) * (isLastFirst ? -1 : 1));
-    return [
-      ...page.filter(({ kind }) => kind === "recurring").map((trigger) => [trigger]),
-      ...chainsOf(deliveries, (trigger) => tagsOf(trigger).filter((tag) => this.#stoppedTags.has(tag))),
-    ];
-  }
-
+  prepare(page: TriggerRecord[]): Promise<TriggerRecord[][]>;
   /** Tags that only earlier calls stopped find out when their gates next look. */
-  async finish(): Promise<void> {
-    const tags = [...this.#stoppedTags];
-    await deleteChange(this.#services, this.#projectId, this.#changeId);
-    await deleteTicketRows(this.#services, this.#projectId, [this.#barrierAt(tags)]);
-    await lookSoon(this.#services, this.#projectId, tags);
-  }
-
-  /** `!` sorts before every rank. */
-  #barrierAt(tags: string[]): { tags: string[]; position: string } {
-    return { tags, position: `!${this.#changeId}` };
-  }
+  finish(): Promise<void>;
 }
 
-/** Undefined where there is no order to keep. */
+/** A finished trigger's last replay no longer counts. */
+function rankOf(trigger: DeliveryRecord): Rank {
+  return orderRankOf(trigger.next || trigger.lease ? trigger : { ...trigger, replayedAt: undefined });
+}
+
+/**
+ * A barrier stops each ordered tag until the change's last call, since a later page may hold an earlier trigger.
+ * And a tag's triggers change one after the other, so that their order also survives a failure that nobody repeats.
+ */
 export async function orderKeeperFor(
   services: Services,
   projectId: string,
@@ -92,5 +52,33 @@ export async function orderKeeperFor(
   reordering: Reordering | undefined,
 ): Promise<OrderKeeper | undefined> {
   if (!reordering || !(await usesOrder(services, projectId))) return undefined;
-  return new OrderKeeper(services, projectId, changeId, reordering);
+  const { tagsOf, isLastFirst } = reordering;
+  // It sorts before every rank.
+  const position = `!${changeId}`;
+  const stopped = new Set<string>();
+  return {
+    async prepare(page) {
+      const deliveries = page.filter((trigger) => trigger.kind !== "recurring");
+      const unseen = [...new Set(deliveries.flatMap(tagsOf))].filter((tag) => !stopped.has(tag));
+      const tags = await orderedAmong(services, projectId, unseen);
+      for (const tag of tags) stopped.add(tag);
+      await renewChange(services, projectId, changeId);
+      await writeTicketRows(services, projectId, [{ tags, position }], { changeId });
+      deliveries.sort((a, b) => compareRanks(rankOf(a), rankOf(b)) * (isLastFirst ? -1 : 1));
+      return [
+        ...page.filter(({ kind }) => kind === "recurring").map((trigger) => [trigger]),
+        ...chainsOf(deliveries, (trigger) => tagsOf(trigger).filter((tag) => stopped.has(tag))),
+      ];
+    },
+    async finish() {
+      await deleteChange(services, projectId, changeId);
+      await liftBarriers(services, projectId, [{ tags: [...stopped], position }]);
+    },
+  };
+}
+
+export async function liftBarriers(services: Services, projectId: string, barriers: Ticket[]): Promise<void> {
+  const tags = barriers.flatMap((barrier) => barrier.tags);
+  await deleteTicketRows(services, projectId, barriers);
+  await lookSoon(services, projectId, tags);
 }

@@ -1,9 +1,10 @@
 import type { GateSession } from "../limits/gate-session.ts";
 import { GATES_AT_ONCE } from "../limits/reserve-gates.ts";
 import { groupAt, limitsAt } from "../limits/tag-limits.ts";
-import { isLookOverdue, joined, lookRequested, opened, withHeavyWaiter } from "../model/backlog.ts";
+import { isLookOverdue, joined, lookRequested, opened, withFirstRank } from "../model/backlog.ts";
 import { weightAt } from "../model/demand.ts";
 import { fairMarkerFor, firstRankOf, type Marker, markerFor, type Row, type Waiter } from "../model/line.ts";
+import type { RankKey } from "../model/rank.ts";
 import type { Config } from "../projects/config.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
@@ -21,9 +22,9 @@ async function ensureBacklog(
   {
     oldestAt,
     isOrdered,
-    heavyRank,
+    isHeavy,
     rank,
-  }: { oldestAt: number; isOrdered: boolean; heavyRank?: string; rank?: string },
+  }: { oldestAt: number; isOrdered: boolean; isHeavy: boolean; rank?: RankKey },
 ): Promise<boolean> {
   const mine = { projectId: session.projectId, tag: session.tag, id: randomToken(services.random) };
   let isListed = false;
@@ -39,7 +40,7 @@ async function ensureBacklog(
     const isAwaited = isOrdered || kept !== gate.kept;
     const known = gate.backlog && (isAwaited ? lookRequested(gate.backlog, now) : gate.backlog);
     const open = known ? joined(known) : opened(mine.id, oldestAt, now);
-    const backlog = heavyRank ? withHeavyWaiter(open, heavyRank) : open;
+    const backlog = withFirstRank(open, rank, { isHeavy, isJoiner: true });
     return { gate: { ...gate, backlog, kept }, result: { backlog, isAwaited } };
   });
   if (backlog.id === mine.id) return true;
@@ -71,13 +72,12 @@ export async function announceRows(
     const keeper = keepers.of(config.head.projectId, tag);
     const oldestAt = Math.min(...ofGate.map(({ dueAt }) => dueAt));
     const isOrdered = limitsAt(config, tag).isOrdered === true;
-    const hasWeights = waiters.some(({ weights }) => weightAt(weights, tag) > 1);
+    const isHeavy = waiters.some(({ weights }) => weightAt(weights, tag) > 1);
     const rank = firstRankOf(ofGate);
-    const heavyRank = hasWeights ? rank : undefined;
     const mustLook = await persevere(
       services,
       async (isRepeat) =>
-        (await ensureBacklog(services, keeper.session, { oldestAt, isOrdered, heavyRank, rank })) || isRepeat,
+        (await ensureBacklog(services, keeper.session, { oldestAt, isOrdered, isHeavy, rank })) || isRepeat,
     );
     return mustLook ? [keeper] : [];
   });

@@ -7,6 +7,7 @@ import {
   isAsSeen,
   leftUntil,
   mayClose,
+  withFirstRank,
 } from "../model/backlog.ts";
 import type { Demand } from "../model/demand.ts";
 import { ONE_REQUEST } from "../model/demand.ts";
@@ -68,10 +69,9 @@ async function leaving(
   const knowsLine = backlog.isLookRequested || backlog.state.name === "draining";
   const firstRow = knowsLine ? keeper.reader.firstRow : undefined;
   const oldestAt = firstRow?.dueAt ?? backlog.oldestAt;
-  const firstRank =
-    firstRow && (first.weight > 1 || backlog.firstRank) ? firstRankOf([firstRow]) : backlog.firstRank;
+  const ranked = withFirstRank(left, firstRow && firstRankOf([firstRow]), { isHeavy: first.weight > 1 });
   const armedFor = left.state !== backlog.state && left.state.name === "armed" ? left.state.at : undefined;
-  return { gate: { ...room.gate, backlog: { ...left, oldestAt, firstRank } }, result: { armedFor } };
+  return { gate: { ...room.gate, backlog: { ...ranked, oldestAt } }, result: { armedFor } };
 }
 
 /** Tells the gate this executor's news, and leaves it in a state that says who looks next. Returns when this one does. */

@@ -1,6 +1,6 @@
 import { reserveGates } from "../limits/reserve-gates.ts";
 import { groupAt } from "../limits/tag-limits.ts";
-import { closingSoon, draining } from "../model/backlog.ts";
+import { closingSoon, draining, withFirstRank } from "../model/backlog.ts";
 import { passesOf } from "../model/front.ts";
 import type { Gate } from "../model/gate.ts";
 import { firstRankOf, type Waiter } from "../model/line.ts";
@@ -45,7 +45,7 @@ function asDrainer({ id, services }: Executor, front: SeenFront, gate: Gate): Ga
   const taken = gate.backlog && draining(gate.backlog, front.seen, id, services.clock.now());
   if (!taken) return undefined;
   const oldestAt = Math.min(...front.waiters.map(({ dueAt }) => dueAt));
-  const backlog = { ...taken, oldestAt, firstRank: taken.firstRank && firstRankOf(front.waiters) };
+  const backlog = withFirstRank({ ...taken, oldestAt }, firstRankOf(front.waiters));
   return { ...gate, backlog: front.isAll ? closingSoon(backlog, randomToken(services.random)) : backlog };
 }
 
@@ -102,13 +102,13 @@ export async function serveRound(
   const hasMoved = await advanceLines(keepers, keeper, config, front, { spent, refusedBy });
   // Others yield to the first waiter of a gate with weights. For one that has gone, two gates could send a line back and forth.
   const first = hasMoved && front.seen.firstRank && verdicts.find(({ refusedBy }) => refusedBy !== undefined);
-  const learnt = {
-    ...(lastGroup !== undefined && { lastGroup }),
-    ...(first && { firstRank: firstRankOf([first.applicant.row]) }),
-  };
-  if (Object.keys(learnt).length > 0)
-    await keeper.session.update((gate) => ({
-      gate: { ...gate, backlog: gate.backlog && { ...gate.backlog, ...learnt } },
+  const rank = first ? firstRankOf([first.applicant.row]) : undefined;
+  if (rank || lastGroup !== undefined)
+    await keeper.session.update(({ backlog, ...gate }) => ({
+      gate: {
+        ...gate,
+        backlog: backlog && withFirstRank({ ...backlog, lastGroup: lastGroup ?? backlog.lastGroup }, rank),
+      },
       result: undefined,
     }));
   if (admitted.length === taken.length) keeper.reader.drop(spent);
