@@ -72,6 +72,15 @@ testPlantedFaults([
     caught: /^breaker ignored/,
   },
   {
+    fault: "a failed probe that is stored as a dead letter",
+    plant: onWrites(
+      (record) => record.status === "retrying",
+      rewriting(({ execution }) => Object.assign(execution, { isDeadLetter: true })),
+    ),
+    plan: busy("breaker"),
+    caught: /^probe counted/,
+  },
+  {
     fault: "tickets that are missing from their tag's list, when triggers retry",
     plant: losingTicketRows,
     plan: { ...busy("order"), features: ["retries", "failingTarget"] },

@@ -21,17 +21,20 @@ export const CALM = {
   dispatchBatchSize: 1,
 };
 
-/** Only while the clients act: a system that stays broken can take very long to come to rest. */
-export const onEveryCall = (match, change) => (world) => {
-  const hook = world.onCall(match, ({ input }) => void change(input), { times: Number.POSITIVE_INFINITY });
-  world.clock.after(CALM.stormMs + 2000, hook.remove);
-};
+/** By default only while the clients act: a system that stays broken can take very long to come to rest. */
+export const onEveryCall =
+  (match, change, lastsMs = CALM.stormMs + 2000) =>
+  (world) => {
+    const hook = world.onCall(match, ({ input }) => void change(input), { times: Number.POSITIVE_INFINITY });
+    world.clock.after(lastsMs, hook.remove);
+  };
 
-export const onWrites = (isChosen, change) =>
+export const onWrites = (isChosen, change, lastsMs?: number) =>
   onEveryCall(
     ({ operation, input, function: caller }) =>
       operation === "PutItem" && input.Item.doc && isChosen(JSON.parse(input.Item.doc.S), caller),
     change,
+    lastsMs,
   );
 
 export function stripCondition(input) {

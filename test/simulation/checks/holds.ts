@@ -87,6 +87,12 @@ export function* checkBreakers(evidence: Evidence) {
         mayBeReleased(evidence, tag, from, send.writtenAt)
       )
         continue;
+      if (
+        isFailure(send) &&
+        send.execution?.isDeadLetter &&
+        isFailure({ status: send.execution.responseStatus ?? undefined })
+      )
+        yield `probe counted: ${send.triggerId}, a probe of ${tag} at ${time(send.writtenAt)}, became a dead letter`;
       // The request before it was a probe, or had been let through when the breaker tripped.
       const previous = sends[index - 1];
       if (send.writtenAt - reservedFrom(previous) < limits.probeMs - tellMs - spreadMs)

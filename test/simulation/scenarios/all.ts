@@ -3,10 +3,21 @@ import { basePlanOf, type Plan } from "../plan.ts";
 import type { Scenario } from "../scenario.ts";
 import { credentials } from "./credentials.ts";
 import { cronControls } from "./cron-controls.ts";
+import { crossedTags } from "./crossed-tags.ts";
 import { moves } from "./moves.ts";
 import { partialEdits } from "./partial-edits.ts";
+import { policyChurn } from "./policy-churn.ts";
+import { refusedRequest } from "./refused-request.ts";
 
-export const SCENARIOS: Scenario[] = [credentials, cronControls, moves, partialEdits];
+export const SCENARIOS: Scenario[] = [
+  policyChurn,
+  refusedRequest,
+  crossedTags,
+  credentials,
+  cronControls,
+  moves,
+  partialEdits,
+];
 
 export function withScenario(plan: Plan, { name, adapt }: Scenario): Plan {
   const adapted = adapt?.(plan, seededRandom(`adapt ${name} ${plan.seed}`));

@@ -1,8 +1,9 @@
 /** Two tags are saturated and gain room at different moments. A trigger that needs both is not passed for ever. */
-import { SECOND } from "../../support/world.ts";
+import { MINUTE, SECOND } from "../../support/world.ts";
 import type { Stage } from "../definitions.ts";
 import { ownProject } from "../own-project.ts";
 import { isFair } from "../plan.ts";
+import { isGate, onWrites, rewriting } from "../planting.ts";
 import type { Scenario } from "../scenario.ts";
 
 const TURN_MS = 12 * SECOND;
@@ -42,4 +43,19 @@ async function begin(stage: Stage) {
   };
 }
 
-export const crossedTags: Scenario = { name: "crossedTags", chance: 0.04, begin, plantedFaults: [] };
+export const crossedTags: Scenario = {
+  name: "crossedTags",
+  chance: 0.04,
+  begin,
+  plantedFaults: [
+    {
+      fault: "a gate that forgets the room that it keeps",
+      plant: onWrites(
+        isGate,
+        rewriting((gate) => delete gate.kept),
+        MINUTE,
+      ),
+      caught: /^starved/,
+    },
+  ],
+};

@@ -3,6 +3,7 @@ import { MINUTE } from "../../support/world.ts";
 import type { Stage } from "../definitions.ts";
 import { ownProject } from "../own-project.ts";
 import { isFair } from "../plan.ts";
+import { isGate, onWrites, rewriting } from "../planting.ts";
 import type { Scenario } from "../scenario.ts";
 
 async function begin(stage: Stage) {
@@ -36,4 +37,19 @@ async function begin(stage: Stage) {
   };
 }
 
-export const refusedRequest: Scenario = { name: "refusedRequest", chance: 0.04, begin, plantedFaults: [] };
+export const refusedRequest: Scenario = {
+  name: "refusedRequest",
+  chance: 0.04,
+  begin,
+  plantedFaults: [
+    {
+      fault: "a hold that forgets how many probes were refused",
+      plant: onWrites(
+        isGate,
+        rewriting(({ hold }) => delete hold?.refusedProbes),
+        4 * MINUTE,
+      ),
+      caught: /^starved/,
+    },
+  ],
+};
