@@ -45,7 +45,7 @@ export function blanked(trigger: TriggerRecord, now: number): TriggerRecord {
     kind: "recurring",
     status: "cancelled",
     cancelledAt: now,
-    cron: "",
+    schedule: "",
     expiresAt: undefined,
     pending,
     recentRuns,

@@ -1,6 +1,6 @@
-import { nextRun, nextRunOfFields } from "../rules/cron.ts";
-import { parseCron } from "../rules/cron-syntax.ts";
 import { MINUTE_MS, startOfSecond } from "../rules/durations.ts";
+import { openSchedule } from "../rules/schedules/kinds.ts";
+import type { Schedule } from "../rules/schedules/schedule.ts";
 import { expiryOfRun } from "../rules/timing.ts";
 import { owing } from "./follow-ups.ts";
 import { awaitingAttempt, ended } from "./transitions.ts";
@@ -25,26 +25,32 @@ export function expiryOf({ expiresAt, definition }: RecurringRecord, runAt: numb
   return expiresAt === undefined ? undefined : expiryOfRun(expiresAt, definition.timezone, runAt);
 }
 
-/** A run that is already due stays as it is. Any that were due after it count as missed, and then the new cron holds. */
-export function withCron(
-  trigger: RecurringRecord,
-  cron: string,
-  timezone: string | undefined,
-  now: number,
-): RecurringRecord {
-  const isSameCron = cron === trigger.cron && (timezone ?? "UTC") === (trigger.definition.timezone ?? "UTC");
-  if (isSameCron) return trigger;
-  if (trigger.status === "paused") return { ...trigger, cron, runsFrom: now };
-  if (trigger.pending.at <= now) {
-    const missed = overdueRuns(trigger, now);
-    return { ...trigger, cron, runsFrom: now, missedBeforeEdit: missed.count > 0 ? missed : undefined };
-  }
-  const at = nextRun(cron, timezone, Math.max(now, trigger.lastRunAt ?? now)) ?? trigger.pending.at;
-  return { ...trigger, cron, pending: { ...trigger.pending, at } };
+/** Its runs up to its expiry. */
+export function runsOf(trigger: RecurringRecord): Schedule {
+  const schedule = openSchedule(trigger.schedule, trigger.definition);
+  return {
+    nextAfter(after) {
+      const at = schedule.nextAfter(after);
+      return at !== undefined && (expiryOf(trigger, at) ?? at) >= at ? at : undefined;
+    },
+  };
 }
 
-function isBeforeExpiry(trigger: RecurringRecord, at: number | undefined): at is number {
-  return at !== undefined && (expiryOf(trigger, at) ?? at) >= at;
+/** A run that is already due stays as it is. Any that were due after it count as missed, and then the new schedule holds. */
+export function withSchedule(
+  trigger: RecurringRecord,
+  { schedule, timezone }: { schedule: string; timezone?: string },
+  now: number,
+): RecurringRecord {
+  if (schedule === trigger.schedule && (timezone ?? "UTC") === (trigger.definition.timezone ?? "UTC"))
+    return trigger;
+  if (trigger.status === "paused") return { ...trigger, schedule, runsFrom: now };
+  if (trigger.pending.at <= now) {
+    const missed = overdueRuns(trigger, now);
+    return { ...trigger, schedule, runsFrom: now, missedBeforeEdit: missed.count > 0 ? missed : undefined };
+  }
+  const at = openSchedule(schedule, { timezone }).nextAfter(Math.max(now, trigger.lastRunAt ?? now));
+  return { ...trigger, schedule, pending: { ...trigger.pending, at: at ?? trigger.pending.at } };
 }
 
 /** Names the instance for the first run after `after`. With no such run before the expiry, the trigger ends. */
@@ -53,24 +59,18 @@ export function namingNext(
   next: { id: string; after: number; lastRunAt?: number },
   now: number,
 ): RecurringRecord {
-  const at = nextRun(trigger.cron, trigger.definition.timezone, next.after);
-  if (!isBeforeExpiry(trigger, at)) return { ...trigger, status: "cancelled", updatedAt: now };
+  const at = runsOf(trigger).nextAfter(next.after);
+  if (at === undefined) return { ...trigger, status: "cancelled", updatedAt: now };
   return { ...trigger, pending: { id: next.id, at }, lastRunAt: next.lastRunAt, updatedAt: now };
-}
-
-/** An executor of the earlier release ticks past these runs and leaves the field behind. */
-function missedBeforeEdit({ missedBeforeEdit: missed, pending }: RecurringRecord): MissedRuns | undefined {
-  return missed && missed.lastAt > pending.at ? missed : undefined;
 }
 
 /** The runs after the pending one that were due by `now`. */
 export function overdueRuns(trigger: RecurringRecord, now: number): MissedRuns {
-  const fields = parseCron(trigger.cron, "cron");
-  const runs = { count: 0, lastAt: trigger.pending.at, ...missedBeforeEdit(trigger) };
+  const schedule = runsOf(trigger);
+  const runs = { count: 0, lastAt: trigger.pending.at, ...trigger.missedBeforeEdit };
   while (runs.count < MOST_MISSED_RUNS) {
-    const after = Math.max(runs.lastAt, trigger.runsFrom ?? 0);
-    const at = nextRunOfFields(fields, trigger.definition.timezone, after);
-    if (!isBeforeExpiry(trigger, at) || at > now) break;
+    const at = schedule.nextAfter(Math.max(runs.lastAt, trigger.runsFrom ?? 0));
+    if (at === undefined || at > now) break;
     runs.count++;
     runs.lastAt = at;
   }
@@ -87,7 +87,7 @@ export function ticked(trigger: RecurringRecord, nextId: string, now: number): R
   const { id, at } = trigger.pending;
   const after = Math.max(at, trigger.runsFrom ?? at);
   const moved = { ...withRecentRun(trigger, id), runsFrom: undefined, missedBeforeEdit: undefined };
-  const missed = now - at > MOST_CATCH_UP_MS ? overdueRuns(trigger, now) : missedBeforeEdit(trigger);
+  const missed = now - at > MOST_CATCH_UP_MS ? overdueRuns(trigger, now) : trigger.missedBeforeEdit;
   if (!missed?.count) return namingNext(moved, { id: nextId, after, lastRunAt: at }, now);
   const pending = { id: nextId, at: missed.lastAt, missedRuns: missed.count };
   return { ...moved, pending, runsFrom: trigger.runsFrom, lastRunAt: at, updatedAt: now };

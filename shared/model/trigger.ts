@@ -129,7 +129,8 @@ export interface MissedRuns {
 export interface RecurringRecord extends CommonRecord {
   kind: "recurring";
   status: "active" | "paused" | "cancelled";
-  cron: string;
+  /** Such as `cron(0 9 * * *)`. */
+  schedule: string;
   /** As written: it is resolved for each run. */
   expiresAt?: string;
   /** Named here before it is created. `isPaidFor` unless it has yet to be taken from the quota. */

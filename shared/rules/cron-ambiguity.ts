@@ -18,7 +18,7 @@ interface Meaning {
 export function ambiguityOf(cron: string): string | undefined {
   const { reason, meanings = [] } = readingsOf(cron) ?? {};
   const ways = meanings.map((meaning) => `cron(${rewritten(cron, meaning)}) ${meaning.label}`);
-  return reason && `${quote(cron)}: ${reason}. Write ${ways.join(", or ")}`;
+  return reason && `has an ambiguous cron ${quote(cron)}: ${reason}. Write ${ways.join(", or ")}`;
 }
 
 /** A stored cron in a form that is accepted, with the same runs. */

@@ -1,15 +1,7 @@
-import { nextRun, nextRunOfFields } from "./cron.ts";
-import { ambiguityOf } from "./cron-ambiguity.ts";
-import { normaliseCron, parseCron } from "./cron-syntax.ts";
 import { DAY_MS, startOfSecond } from "./durations.ts";
 import { quote, refuseField } from "./refusal.ts";
-import {
-  addStep,
-  evaluateTime,
-  MAX_YEARS_AHEAD,
-  parseTimeExpression,
-  tidyExpression,
-} from "./time-expression.ts";
+import { openSchedule, readSchedule } from "./schedules/kinds.ts";
+import { addStep, evaluateTime, MAX_YEARS_AHEAD, parseTimeExpression } from "./time-expression.ts";
 import { isSameZone, parseTimezone } from "./time-zones.ts";
 import type { InputField, TimingInput } from "./trigger-input.ts";
 
@@ -19,13 +11,9 @@ export const MAX_PREVIEW_COUNT = 200;
 // Later times have no four-digit year to be written with.
 const END_OF_YEAR_9999 = Date.UTC(10_000, 0, 1);
 
-const CRON = /^cron ?\( ?(?:(?:cron_)?tz ?= ?["']?([^ "']*)["']?(?= ))?(.*)\)$/i;
-/** A nickname, a zone, or fields that begin as only a cron's do. */
-const BARE_CRON = /^(?:@|(?:cron_)?tz ?=|(?!.*(?:[:|]|\b[ap]\.?m\b))(?:[\d*,/-]+ ){2}\S+ \S)/i;
-
 export type Timing =
   | { kind: "one-shot"; at: number; isPast: boolean; expiresAt?: number; timezone?: string }
-  | { kind: "recurring"; cron: string; firstRunAt: number; timezone?: string };
+  | { kind: "recurring"; schedule: string; firstRunAt: number; timezone?: string };
 
 export interface PreviewQuery {
   scheduledAt: string;
@@ -53,14 +41,14 @@ export function resolveStoredTiming(
   now: number,
   nameOf: NameOf,
 ): { timing: Timing; refusal?: unknown } {
-  const timing = resolveScheduledAt(input.scheduledAt, zoneOf(input, nameOf), now, nameOf("scheduledAt"));
+  const timing = resolveScheduledAt(input, now, nameOf);
   try {
     if (input.expiresAt !== undefined) {
       const runAt = timing.kind === "one-shot" ? timing.at : timing.firstRunAt;
       const expiresAt = checkedExpiry(input.expiresAt, timing.timezone, runAt, nameOf("expiresAt"));
       if (timing.kind === "one-shot") timing.expiresAt = expiresAt;
     }
-    checkOneMeaning(timing, nameOf("scheduledAt"));
+    checkNewSchedule(timing, nameOf("scheduledAt"));
     return { timing };
   } catch (refusal) {
     return { timing, refusal };
@@ -89,56 +77,41 @@ export function previewRuns(query: PreviewQuery, now: number): number[] {
   const timezone = zoneOf(query, String);
   const from = resolveTime(query.from ?? "now", timezone, now, "from");
 
-  const timing = resolveScheduledAt(query.scheduledAt, timezone, from, "scheduledAt");
-  checkOneMeaning(timing, "scheduledAt");
+  const timing = resolveTiming(query, from, String);
+  const schedule = timing.kind === "recurring" ? openSchedule(timing.schedule, timing) : undefined;
   const runs: number[] = [];
   let run: number | undefined = timing.kind === "one-shot" ? timing.at : timing.firstRunAt;
   while (run !== undefined && run > from && run < END_OF_YEAR_9999 && runs.length < query.count) {
     runs.push(run);
-    run = timing.kind === "recurring" ? nextRun(timing.cron, timezone, run) : undefined;
+    run = schedule?.nextAfter(run);
   }
   return runs;
 }
 
-function matchCron(text: string, fieldName: string): RegExpExecArray | null {
-  const tidy = tidyExpression(text, fieldName);
-  return CRON.exec(BARE_CRON.test(tidy) ? `cron(${tidy})` : tidy);
+export function namesZone(scheduledAt: string): boolean {
+  return readSchedule(scheduledAt, "scheduledAt")?.timezone !== undefined;
 }
 
-export function isRecurring(scheduledAt: string): boolean {
-  return matchCron(scheduledAt, "scheduledAt") !== null;
-}
-
-export function hasZonePrefix(scheduledAt: string): boolean {
-  return matchCron(scheduledAt, "scheduledAt")?.[1] !== undefined;
-}
-
-/** The zone that is given, or that a cron's prefix names. */
+/** The zone that is given, or that the schedule names. */
 function zoneOf(input: Pick<TimingInput, "scheduledAt" | "timezone">, nameOf: NameOf): string | undefined {
   const [zoneField, timeField] = [nameOf("timezone"), nameOf("scheduledAt")];
   const given = input.timezone === undefined ? undefined : parseTimezone(input.timezone, zoneField);
-  const prefix = matchCron(input.scheduledAt, timeField)?.[1];
-  if (prefix === undefined) return given;
-  const named = parseTimezone(prefix, timeField, "before its cron");
-  if (given !== undefined && !isSameZone(given, named)) {
-    refuseField(zoneField, `is ${given}, but the cron in ${timeField} names ${named}. Leave out one of them`);
+  const named = readSchedule(input.scheduledAt, timeField)?.timezone;
+  if (given !== undefined && named !== undefined && !isSameZone(given, named)) {
+    refuseField(zoneField, `is ${given}, but ${timeField} names ${named}. Leave out one of them`);
   }
   return given ?? named;
 }
 
-function checkOneMeaning(timing: Timing, fieldName: string): void {
-  const ambiguity = timing.kind === "recurring" && ambiguityOf(timing.cron);
-  if (ambiguity) refuseField(fieldName, `has an ambiguous cron ${ambiguity}`);
+function checkNewSchedule(timing: Timing, fieldName: string): void {
+  const fault = timing.kind === "recurring" && openSchedule(timing.schedule, timing).fault?.();
+  if (fault) refuseField(fieldName, fault);
 }
 
-function resolveScheduledAt(
-  text: string,
-  timezone: string | undefined,
-  now: number,
-  fieldName: string,
-): Timing {
-  const wrappedCron = matchCron(text, fieldName)?.[2];
-  if (wrappedCron !== undefined) return resolveCron(normaliseCron(wrappedCron), timezone, now, fieldName);
+function resolveScheduledAt(input: TimingInput, now: number, nameOf: NameOf): Timing {
+  const [text, fieldName, timezone] = [input.scheduledAt, nameOf("scheduledAt"), zoneOf(input, nameOf)];
+  const schedule = readSchedule(text, fieldName)?.schedule;
+  if (schedule !== undefined) return resolveSchedule(schedule, timezone, now, fieldName);
 
   const expression = parseTimeExpression(text, fieldName);
   const at = evaluateTime(expression, timezone, now);
@@ -150,12 +123,17 @@ function resolveScheduledAt(
   return { kind: "one-shot", at, isPast, ...(timezone && { timezone }) };
 }
 
-function resolveCron(cron: string, timezone: string | undefined, now: number, fieldName: string): Timing {
-  const firstRunAt = nextRunOfFields(parseCron(cron, fieldName), timezone, now);
+function resolveSchedule(
+  schedule: string,
+  timezone: string | undefined,
+  now: number,
+  fieldName: string,
+): Timing {
+  const firstRunAt = openSchedule(schedule, { timezone }, fieldName).nextAfter(now);
   if (firstRunAt === undefined) {
     refuseField(
       fieldName,
-      `has a cron that never matches, ${quote(cron)}: none of its months has such a day`,
+      `has a cron that never matches, ${quote(schedule)}: none of its months has such a day`,
     );
   }
   if (isTooFarAhead(firstRunAt, now, timezone)) {
@@ -164,7 +142,7 @@ function resolveCron(cron: string, timezone: string | undefined, now: number, fi
       `must be at most ${MAX_YEARS_AHEAD} years ahead; this cron first runs at ${iso(firstRunAt)}`,
     );
   }
-  return { kind: "recurring", cron, firstRunAt, ...(timezone && { timezone }) };
+  return { kind: "recurring", schedule, firstRunAt, ...(timezone && { timezone }) };
 }
 
 function checkedExpiry(text: string, timezone: string | undefined, runAt: number, fieldName: string): number {

@@ -1,7 +1,7 @@
 import { carriesBody } from "../contract/endpoint.ts";
 import { MAX_FORWARDED_HEADER_BYTES } from "../contract/size-limits.ts";
 import { keepingTime, rescheduled } from "../model/edits.ts";
-import { withCron } from "../model/recurrence.ts";
+import { withSchedule } from "../model/recurrence.ts";
 import {
   type Definition,
   type DeliveryRecord,
@@ -12,7 +12,7 @@ import {
 } from "../model/trigger.ts";
 import { refuseField } from "../rules/refusal.ts";
 import { addStep, MAX_YEARS_AHEAD, type TimeExpression } from "../rules/time-expression.ts";
-import { resolveStoredTiming, resolveTiming } from "../rules/timing.ts";
+import { namesZone, resolveStoredTiming, resolveTiming } from "../rules/timing.ts";
 import type { HeaderList, Method } from "../rules/trigger-input.ts";
 import { type GivenFields, patchedDefinition } from "../rules/trigger-settings.ts";
 import { checkWeights, type Weights } from "../rules/weights.ts";
@@ -104,16 +104,15 @@ function patchedRecurring(trigger: RecurringRecord, patch: Patch, now: number): 
   if (trigger.status === "cancelled")
     throw new ApiError("Gone", "The trigger is cancelled, and can no longer be edited");
   const definition = definitionOf(trigger.definition, patch);
-  const { scheduledAt = `cron(${trigger.cron})` } = patch;
-  const namesZone = /tz\s*=/i.test(scheduledAt);
-  const timezone = kept(patch.timezone, namesZone ? undefined : definition.timezone);
+  const { scheduledAt = trigger.schedule } = patch;
+  const timezone = kept(patch.timezone, namesZone(scheduledAt) ? undefined : definition.timezone);
   const expiresAt = kept(patch.expiresAt, trigger.expiresAt);
   const { timing, refusal } = resolveStoredTiming({ scheduledAt, timezone, expiresAt }, now, String);
   if (timing.kind !== "recurring")
     refuseField("scheduledAt", "must be cron(...), as the trigger is recurring");
   if (refusal && (patch.scheduledAt || patch.expiresAt)) throw refusal;
   return {
-    ...withCron(trigger, timing.cron, timing.timezone, now),
+    ...withSchedule(trigger, timing, now),
     definition: { ...definition, timezone: timing.timezone },
     expiresAt,
     overlap: kept(patch.overlap, trigger.overlap) === "skip" ? "skip" : undefined,

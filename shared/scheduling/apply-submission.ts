@@ -1,5 +1,5 @@
 import { type GivenTime, rescheduled, scheduled } from "../model/edits.ts";
-import { withCron } from "../model/recurrence.ts";
+import { withSchedule } from "../model/recurrence.ts";
 import type { Definition, DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import { isMissed } from "../rules/missed-times.ts";
 import type { Settings } from "../rules/trigger-fields.ts";
@@ -67,7 +67,7 @@ export function created(
       ...common,
       kind: "recurring",
       status: "active",
-      cron: timing.cron,
+      schedule: timing.schedule,
       expiresAt: input.expiresAt,
       overlap: input.overlap && "skip",
       pending,
@@ -91,7 +91,7 @@ export function edited(trigger: TriggerRecord, submission: Submission, now: numb
   const common = { definition, definedBy: token, declaredAs, callerTraceId: input.callerTraceId };
   if (trigger.kind === "recurring" && timing.kind === "recurring") {
     return {
-      ...withCron(trigger, timing.cron, timing.timezone, now),
+      ...withSchedule(trigger, timing, now),
       ...common,
       expiresAt: input.expiresAt,
       overlap: input.overlap && "skip",

@@ -1,7 +1,7 @@
 import type { ScheduleReply } from "../contract/replies.ts";
+import { runsOf } from "../model/recurrence.ts";
 import { shownStatusOf } from "../model/trigger.ts";
 import type { Caller } from "../projects/projects.ts";
-import { nextRun } from "../rules/cron.ts";
 import type { TriggerInput } from "../rules/trigger-input.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -29,8 +29,8 @@ function nextTimeOf({ trigger, operation }: Stored, now: number): number {
     const keepsRetry = operation === "reschedule" && trigger.status === "retrying";
     return keepsRetry && trigger.next ? trigger.next.at : trigger.scheduledAt;
   }
-  const { pending, cron, definition } = trigger;
-  return pending.at > now ? pending.at : (nextRun(cron, definition.timezone, now) ?? pending.at);
+  const { pending } = trigger;
+  return pending.at > now ? pending.at : (runsOf(trigger).nextAfter(now) ?? pending.at);
 }
 
 function storeTriggers(

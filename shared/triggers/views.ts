@@ -12,6 +12,7 @@ import {
   shownStatusOf,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { cronOf } from "../rules/schedules/kinds.ts";
 import { shownSettings } from "../rules/trigger-settings.ts";
 import { maskUrl } from "../sending/target-url.ts";
 
@@ -75,7 +76,7 @@ export function triggerView(trigger: TriggerRecord): Trigger {
     weights: Object.fromEntries(definition.weights ?? []),
     customKey: trigger.customKey ?? null,
     ...shownSettings(definition, trigger),
-    cron: trigger.kind === "recurring" ? trigger.cron : null,
+    cron: trigger.kind === "recurring" ? cronOf(trigger.schedule) : null,
     timezone: definition.timezone ?? null,
     recurringId: delivery?.run?.recurringId ?? null,
     overlap: trigger.kind === "recurring" ? (trigger.overlap ?? "allow") : null,

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { nextRun } from "../../shared/rules/cron.ts";
 import { ambiguityOf, unambiguousCron } from "../../shared/rules/cron-ambiguity.ts";
 import { previewRuns } from "../../shared/rules/timing.ts";
 import { NOW, refusalOf, SEED, timingOf } from "./fixtures.ts";
+import { nextRun } from "./next-run.ts";
 
 it.each([
   ["0 30 17 ? * 2#3", "0 30 17 ? * TUE#3", "0 30 17 ? * MON#3"],
@@ -16,7 +16,7 @@ it.each([
 ])("%s is refused with a way to write each meaning", (cron, ...ways) => {
   const message = refusalOf(() => timingOf(`cron(${cron})`));
   expect([...message.matchAll(/cron\((.*?)\)/g)].map(([, way]) => way)).toEqual(ways);
-  for (const way of ways) expect(timingOf(`cron(${way})`).cron).toBe(way);
+  for (const way of ways) expect(timingOf(`cron(${way})`).schedule).toBe(`cron(${way})`);
   expect(refusalOf(() => previewRuns({ scheduledAt: `cron(${cron})`, count: 1 }, NOW))).toContain(
     "ambiguous",
   );

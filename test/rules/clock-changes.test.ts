@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { nextRun } from "../../shared/rules/cron.ts";
 import { iso, SEED, timingOf } from "./fixtures.ts";
+import { nextRun } from "./next-run.ts";
 import { referenceZone } from "./reference-zone.ts";
 
 const MINUTE = 60_000;

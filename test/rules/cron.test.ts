@@ -1,9 +1,9 @@
 import { CronExpressionParser } from "cron-parser";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { nextRun } from "../../shared/rules/cron.ts";
 import { previewRuns } from "../../shared/rules/timing.ts";
 import { iso, NOW, refusalOf, SEED, timingOf } from "./fixtures.ts";
+import { nextRun } from "./next-run.ts";
 
 function runsOf(cron, count, query = {}) {
   return previewRuns({ scheduledAt: `cron(${cron})`, count, ...query }, NOW).map(iso);
@@ -50,7 +50,7 @@ describe("a cron, asked on Tuesday 15 January 2030 at noon", () => {
     ["cron(0 9 1, 15 September Tues - thursday)", "0 9 1,15 SEP TUE-THU"],
     ["Cron(@Daily)", "0 0 * * *"],
   ])("written %j is stored as %j", (text, cron) => {
-    expect(timingOf(text)).toMatchObject({ kind: "recurring", cron });
+    expect(timingOf(text)).toMatchObject({ kind: "recurring", schedule: `cron(${cron})` });
   });
 
   it.each([
@@ -90,7 +90,7 @@ describe("a cron, asked on Tuesday 15 January 2030 at noon", () => {
 describe("a cron's zone prefix", () => {
   it("becomes the trigger's zone, which its expiry is read in", () => {
     expect(timingOf("cron(CRON_TZ=Asia/Tokyo 0 6 * * *)")).toMatchObject({
-      cron: "0 6 * * *",
+      schedule: "cron(0 6 * * *)",
       timezone: "Asia/Tokyo",
     });
     const expiresAt = "2030-01-16 05:00";

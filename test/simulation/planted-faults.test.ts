@@ -45,14 +45,14 @@ const PLANTED_FAULTS = [
   },
   {
     fault: "a tick without its condition",
-    plant: onWrites((record, caller) => record.cron && caller === "executor", stripCondition),
+    plant: onWrites((record, caller) => record.schedule && caller === "executor", stripCondition),
     plan: { actions: ["cron"], hazards: ["unrulyMessages"], actionsPerClient: 1 },
     caught: /^cron doubled/,
   },
   {
     fault: "a cron that the sweeper cannot find",
     plant: onWrites(
-      (record) => record.cron,
+      (record) => record.schedule,
       ({ Item }) => delete Item.duePk,
     ),
     plan: { actions: ["cron"], hazards: ["lostMessages"], actionsPerClient: 1 },

@@ -46,7 +46,7 @@ function shownChanges(trigger: Trigger, item: DeclaredItem, method: string): Fie
     method: [trigger.method, method],
     scheduledAt: [
       trigger.cron === null ? trigger.scheduledAt : `cron(${trigger.cron})`,
-      isCron ? `cron(${timing.cron})` : isoOrNull(timing.at),
+      isCron ? timing.schedule : isoOrNull(timing.at),
     ],
     timezone: [trigger.timezone, timing.timezone ?? null],
     expiresAt: [trigger.expiresAt, isCron ? trigger.expiresAt : isoOrNull(timing.expiresAt)],

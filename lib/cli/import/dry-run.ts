@@ -1,4 +1,5 @@
 import { isMissed } from "../../../shared/rules/missed-times.ts";
+import { cronOf } from "../../../shared/rules/schedules/kinds.ts";
 import { parseTimezone, toWallTime } from "../../../shared/rules/time-zones.ts";
 import { resolveTiming } from "../../../shared/rules/timing.ts";
 import { maskUrl } from "../../../shared/sending/target-url.ts";
@@ -64,7 +65,7 @@ export async function dryRunOf(path: string, options: RowOptions, alreadyImporte
       line,
       scheduledAt: new Date(isCron ? timing.firstRunAt : timing.at).toISOString(),
       timezone: timing.timezone ?? "UTC",
-      cron: isCron ? timing.cron : null,
+      cron: isCron ? cronOf(timing.schedule) : null,
       method: item.method,
       url: maskUrl(String(item.url)),
       tags: item.tags ?? [],

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { isJsonObject } from "../../../shared/contract/fields.ts";
 import { parseTags } from "../../../shared/rules/tags.ts";
-import { hasZonePrefix } from "../../../shared/rules/timing.ts";
+import { namesZone } from "../../../shared/rules/timing.ts";
 import type { TriggerItem } from "../../client/index.ts";
 import { checkedItem } from "../files/item.ts";
 import type { Problems } from "../files/problems.ts";
@@ -37,7 +37,7 @@ export function digestOf(text: string): string {
 function itemOf(fields: unknown, options: RowOptions): Pick<ImportRow, "item" | "asWritten"> {
   const { timezone, runMissed, dateOrder, tag } = options;
   const given = isJsonObject(fields) ? fields : undefined;
-  const namesZone = typeof given?.scheduledAt === "string" && hasZonePrefix(given.scheduledAt);
+  const hasOwnZone = typeof given?.scheduledAt === "string" && namesZone(given.scheduledAt);
   const item = checkedItem(
     given && {
       ...given,
@@ -45,7 +45,7 @@ function itemOf(fields: unknown, options: RowOptions): Pick<ImportRow, "item" | 
         scheduledAt: inDateOrder(given.scheduledAt, dateOrder, "scheduledAt"),
       }),
       expiresAt: inDateOrder(given.expiresAt, dateOrder, "expiresAt"),
-      timezone: given.timezone ?? (namesZone ? undefined : timezone),
+      timezone: given.timezone ?? (hasOwnZone ? undefined : timezone),
       runMissed: given.runMissed ?? runMissed,
     },
   );

@@ -2,6 +2,7 @@ import { receipts } from "./01-receipts.ts";
 import { rowTimes } from "./02-row-times.ts";
 import { longLane } from "./03-long-lane.ts";
 import { followUps } from "./04-follow-ups.ts";
+import { schedules } from "./16-schedules.ts";
 import { skippedInAlerts } from "./18-skipped-in-alerts.ts";
 import type { Step } from "./step.ts";
 
@@ -13,4 +14,5 @@ export const STEPS: Step[] = [
   longLane,
   followUps,
   skippedInAlerts,
+  schedules,
 ];

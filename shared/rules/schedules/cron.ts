@@ -1,7 +1,10 @@
-import { type CronFields, type DayOfMonth, parseCron } from "./cron-syntax.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, startOfSecond } from "./durations.ts";
-import { CLOCK_CHANGE_REACH_MS, clockChangeNear } from "./time-zones.ts";
-import { daysInMonth, startOfDay } from "./wall-clock.ts";
+import { ambiguityOf } from "../cron-ambiguity.ts";
+import { type CronFields, type DayOfMonth, normaliseCron, parseCron } from "../cron-syntax.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../durations.ts";
+import { parseTimezone } from "../time-zones.ts";
+import { daysInMonth, startOfDay } from "../wall-clock.ts";
+import type { ScheduleKind } from "./schedule.ts";
+import { nextWallRun } from "./wall-runs.ts";
 
 // The rarest day a cron can name, a fifth weekday in February, can be 40 years away.
 const SEARCH_SPAN_MS = 41 * 366 * DAY_MS;
@@ -9,46 +12,23 @@ const SEARCH_SPAN_MS = 41 * 366 * DAY_MS;
 const SUNDAY = 0;
 const SATURDAY = 6;
 
-/** The first run strictly after `after`, or undefined if the (normalised) cron never matches. */
-export function nextRun(cron: string, timezone: string | undefined, after: number): number | undefined {
-  return nextRunOfFields(parseCron(cron, "cron"), timezone, after);
-}
+/** With no `cron(...)` around it: a nickname, a zone, or fields that begin as only a cron's do. */
+export const BARE_CRON = /^(?:@|(?:cron_)?tz ?=|(?!.*(?:[:|]|\b[ap]\.?m\b))(?:[\d*,/-]+ ){2}\S+ \S)/i;
+const ZONE_PREFIX = /^(?:cron_)?tz ?= ?["']?([^ "']*)["']?(?= )/i;
 
-export function nextRunOfFields(
-  fields: CronFields,
-  timezone: string | undefined,
-  after: number,
-): number | undefined {
-  let from = startOfSecond(after) + SECOND_MS;
-  for (;;) {
-    const run = firstRunByNearbyOffsets(fields, timezone, from);
-    if (run === Infinity) return undefined;
-    if (run <= from + CLOCK_CHANGE_REACH_MS) return run;
-    // The offset may be another by then, so look again from shortly before that run.
-    from = Math.max(from + CLOCK_CHANGE_REACH_MS, run - CLOCK_CHANGE_REACH_MS);
-  }
-}
-
-/**
- * Each side of a clock change has its own runs, and the earliest wins. They depend on the change alone and
- * not on `from`, so no run is lost or repeated whenever one asks.
- */
-function firstRunByNearbyOffsets(fields: CronFields, timezone: string | undefined, from: number): number {
-  const firstRun = (start: number, offsetMs: number): number =>
-    firstMatch(fields, start + offsetMs) - offsetMs;
-  const { at, offsetBeforeMs, offsetAfterMs } = clockChangeNear(from, timezone);
-  if (offsetBeforeMs === offsetAfterMs) return firstRun(from, offsetAfterMs);
-
-  // Fixed hours keep the old offset through a skipped hour. Only fixed times sit out a repeated hour's second pass.
-  const hasFixedHours = fields.hours.length < 24;
-  const jumpMs = hasFixedHours ? offsetAfterMs - offsetBeforeMs : 0;
-  const oldOffsetEndsAt = at + Math.max(jumpMs, 0);
-  const newOffsetStartsAt = fields.isPaced ? at : at + Math.max(-jumpMs, 0);
-
-  const byOldOffset = firstRun(from, offsetBeforeMs);
-  const byNewOffset = firstRun(Math.max(from, newOffsetStartsAt), offsetAfterMs);
-  return byOldOffset < oldOffsetEndsAt ? Math.min(byOldOffset, byNewOffset) : byNewOffset;
-}
+export const cron: ScheduleKind = {
+  normalise(text, fieldName) {
+    const [prefix = "", zone] = ZONE_PREFIX.exec(text) ?? [];
+    const timezone = zone === undefined ? undefined : parseTimezone(zone, fieldName, "before its cron");
+    return { expression: normaliseCron(text.slice(prefix.length)), timezone };
+  },
+  open(expression, { timezone }, fieldName) {
+    const fields = parseCron(expression, fieldName);
+    const firstFrom = (wallTime: number): number => firstMatch(fields, wallTime);
+    const runs = { firstFrom, hasFixedHours: fields.hours.length < 24, isPaced: fields.isPaced };
+    return { nextAfter: (after) => nextWallRun(runs, timezone, after), fault: () => ambiguityOf(expression) };
+  },
+};
 
 /** The first matching wall time from `from` on, or Infinity. */
 function firstMatch(fields: CronFields, from: number): number {
