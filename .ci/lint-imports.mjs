@@ -11,7 +11,7 @@ const FLOORS = [
   ["sending", "contract", "migrations/steps"],
   ["store", "client"],
   ["migrations"],
-  ["wake-ups"],
+  ["wake-ups", "audit"],
   ["projects"],
   ["limits"],
   ["triggers"],

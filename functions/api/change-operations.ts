@@ -1,5 +1,7 @@
 import type * as v from "valibot";
+import type { AuditAction } from "../../shared/contract/audit.ts";
 import type { CHANGE_ENDPOINTS } from "../../shared/contract/change-endpoints.ts";
+import type { Trigger } from "../../shared/contract/replies.ts";
 import { type ByFilterRequestSchema, TriggerFiltersSchema } from "../../shared/contract/requests.ts";
 import type { Call } from "../../shared/http/checked-call.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
@@ -18,11 +20,13 @@ import {
   replayByFilter,
 } from "../../shared/triggers/change-by-filter.ts";
 import { eraseTrigger } from "../../shared/triggers/erase.ts";
+import { requireTrigger } from "../../shared/triggers/find.ts";
 import { pauseRecurring, resumeRecurring } from "../../shared/triggers/pause-recurring.ts";
 import { replayTrigger } from "../../shared/triggers/replay.ts";
 import { runNow } from "../../shared/triggers/run-now.ts";
 import { parseShift, patchOf, patchOfSet } from "./patch-input.ts";
-import { triggerFilterOf } from "./trigger-filter.ts";
+import { auditByFilter, auditOnTrigger } from "./trigger-audit.ts";
+import { confinementOf, triggerFilterOf } from "./trigger-filter.ts";
 
 type CallByFilter = Call<typeof CHANGE_ENDPOINTS.cancelByFilter>;
 
@@ -39,7 +43,7 @@ function filterCallOf(
   const fingerprint = digest(name, JSON.stringify({ ...body, cursor: undefined }));
   return {
     projectId: caller.projectId,
-    filterAt: (now) => triggerFilterOf(filters, now),
+    filterAt: (now) => ({ ...triggerFilterOf(filters, now), ...confinementOf(caller) }),
     dryRun,
     asOf: asOf === undefined ? undefined : Date.parse(asOf),
     cursor: cursor ?? undefined,
@@ -49,44 +53,59 @@ function filterCallOf(
 
 export function changeOperations(services: Services): Operations<typeof CHANGE_ENDPOINTS> {
   const guard = createTargetGuard(services.settings("allowedTargetRanges"));
+  const onOne =
+    (action: AuditAction, change: typeof replayTrigger) =>
+    (call: Call<typeof CHANGE_ENDPOINTS.replayTrigger>): Promise<{ trigger: Trigger }> =>
+      auditOnTrigger(services, call, action, () => change(services, call.caller.projectId, call.pathValue));
+  const byFilter =
+    (action: `triggers.${"replay" | "cancel" | "erase"}`, change: typeof replayByFilter) =>
+    (call: CallByFilter): ReturnType<typeof change> => {
+      const filterCall = filterCallOf(action.replace("triggers.", ""), call);
+      return auditByFilter(call, action, () => change(services, filterCall));
+    };
   return {
     async patchTrigger(call) {
       const { caller, pathValue: id, body } = call;
       if (Object.keys(body).length === 0)
         return { trigger: await getTrigger(services, caller.projectId, id) };
-      return { trigger: await patchTrigger(services, caller.projectId, id, patchOf(body, call, guard)) };
+      const patch = patchOf(body, call, guard);
+      const change = (): Promise<Trigger> => patchTrigger(services, caller.projectId, id, patch);
+      return auditOnTrigger(services, call, "trigger.update", change, body);
     },
-    replayTrigger: async ({ caller, pathValue: id }) => ({
-      trigger: await replayTrigger(services, caller.projectId, id),
-    }),
-    cancelTrigger: async ({ caller, pathValue: id }) => ({
-      trigger: await cancelTrigger(services, caller.projectId, id),
-    }),
-    runTrigger: async ({ caller, headers, pathValue: id }) => ({
-      trigger: await runNow(services, caller, id, headers["ttr-idempotency-key"]),
-    }),
-    async pauseTrigger({ caller, pathValue: id, body: { until } }) {
-      const endsAt = until ? resolvePauseEnd(until, services.clock.now()) : undefined;
-      return { trigger: await pauseRecurring(services, caller.projectId, id, endsAt) };
+    replayTrigger: onOne("trigger.replay", replayTrigger),
+    cancelTrigger: onOne("trigger.cancel", cancelTrigger),
+    resumeTrigger: onOne("trigger.resume", resumeRecurring),
+    runTrigger: (call) =>
+      auditOnTrigger(services, call, "trigger.run", () =>
+        runNow(services, call.caller, call.pathValue, call.headers["ttr-idempotency-key"]),
+      ),
+    pauseTrigger(call) {
+      const { caller, pathValue: id, body } = call;
+      const endsAt = body.until ? resolvePauseEnd(body.until, services.clock.now()) : undefined;
+      return auditOnTrigger(services, call, "trigger.pause", () =>
+        pauseRecurring(services, caller.projectId, id, endsAt),
+      );
     },
-    resumeTrigger: async ({ caller, pathValue: id }) => ({
-      trigger: await resumeRecurring(services, caller.projectId, id),
-    }),
-    async eraseTrigger({ caller, pathValue: id }) {
+    async eraseTrigger({ caller, audit, pathValue: id }) {
+      await requireTrigger(services, caller.projectId, id);
+      await audit.intend({ action: "trigger.erase", subject: id });
       await eraseTrigger(services, caller.projectId, id);
       return { ok: true };
     },
 
-    replayByFilter: (call) => replayByFilter(services, filterCallOf("replay", call)),
-    cancelByFilter: (call) => cancelByFilter(services, filterCallOf("cancel", call)),
-    eraseByFilter: (call) => eraseByFilter(services, filterCallOf("erase", call)),
+    replayByFilter: byFilter("triggers.replay", replayByFilter),
+    cancelByFilter: byFilter("triggers.cancel", cancelByFilter),
+    eraseByFilter: byFilter("triggers.erase", eraseByFilter),
     updateByFilter(call) {
       const { set, shift, ...rest } = call.body;
       const filterCall = filterCallOf("update", call, rest);
-      if (set && !shift)
-        return patchByFilter(services, filterCall, patchOfSet(set, call, guard, rest.dryRun));
-      if (shift && !set) return shiftByFilter(services, filterCall, parseShift(shift));
-      refuse("Send exactly one of set and shift");
+      if (Boolean(set) === Boolean(shift)) refuse("Send exactly one of set and shift");
+      const patch = set && patchOfSet(set, call, guard, rest.dryRun);
+      return auditByFilter(call, "triggers.update", () =>
+        patch
+          ? patchByFilter(services, filterCall, patch)
+          : shiftByFilter(services, filterCall, parseShift(shift ?? "")),
+      );
     },
   };
 }

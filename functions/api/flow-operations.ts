@@ -9,17 +9,22 @@ import { checkOneTag } from "./trigger-filter.ts";
 export function flowOperations(services: Services): Operations<typeof FLOW_ENDPOINTS> {
   return {
     listPauses: async ({ caller }) => ({ pauses: await listPauses(services, caller.projectId) }),
-    async putPause({ caller: { projectId }, body, headers }) {
+    async putPause({ caller: { projectId }, body, headers, audit }) {
       return {
-        pause: await describePause(services, projectId, await putPause(services, projectId, body, headers)),
+        pause: await describePause(
+          services,
+          projectId,
+          await putPause(services, projectId, body, { headers, audit }),
+        ),
       };
     },
-    async deletePause({ caller, pathValue: id, headers }) {
-      await deletePause(services, caller.projectId, id, headers);
+    async deletePause({ caller, pathValue: id, headers, audit }) {
+      await deletePause(services, caller.projectId, id, { headers, audit });
       return { ok: true };
     },
-    async releaseHold({ caller, pathValue: tag }) {
-      await releaseHold(services, caller.projectId, checkOneTag(tag));
+    async releaseHold({ caller, pathValue: tag, audit }) {
+      await audit.intend({ action: "hold.release", subject: checkOneTag(tag) });
+      await releaseHold(services, caller.projectId, tag);
       return { ok: true };
     },
   };

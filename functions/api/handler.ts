@@ -6,8 +6,10 @@ import type { Services } from "../../shared/runtime/services.ts";
 import { alertOperations } from "./alert-operations.ts";
 import { changeOperations } from "./change-operations.ts";
 import { flowOperations } from "./flow-operations.ts";
+import { withPortalConfined } from "./portal-operations.ts";
 import { projectOperations } from "./project-operations.ts";
 import { secretOperations } from "./secret-operations.ts";
+import { teamOperations } from "./team-operations.ts";
 import { triggerOperations } from "./trigger-operations.ts";
 
 /** The request context's path is the one with the stage or base path in it. */
@@ -18,13 +20,18 @@ function leadToDashboard({ event }: { event: APIGatewayProxyEvent }): APIGateway
 }
 
 export function createHandler(services: Services): HttpHandler {
-  return createHttpHandler(services, API_ENDPOINTS, {
-    ...triggerOperations(services),
-    ...changeOperations(services),
-    ...projectOperations(services),
-    ...flowOperations(services),
-    ...secretOperations(services),
-    ...alertOperations(services),
-    getOpenApi: async ({ request }) => openApiDocument(request.fullPath.replace(/\/openapi\.json\/?$/, "")),
-  }).before(leadToDashboard);
+  return createHttpHandler(
+    services,
+    API_ENDPOINTS,
+    withPortalConfined(services, {
+      ...triggerOperations(services),
+      ...changeOperations(services),
+      ...projectOperations(services),
+      ...flowOperations(services),
+      ...secretOperations(services),
+      ...alertOperations(services),
+      ...teamOperations(services),
+      getOpenApi: async ({ request }) => openApiDocument(request.fullPath.replace(/\/openapi\.json\/?$/, "")),
+    }),
+  ).before(leadToDashboard);
 }

@@ -1,3 +1,4 @@
+import { WITHHELD } from "../../shared/audit/call-audit.ts";
 import type { SECRET_ENDPOINTS } from "../../shared/contract/secret-endpoints.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
 import { deleteCredential, listCredentials, putCredential } from "../../shared/projects/credentials.ts";
@@ -8,9 +9,11 @@ import {
   listSigningSecrets,
 } from "../../shared/projects/signing-secrets.ts";
 import { refuse } from "../../shared/rules/refusal.ts";
+import { isId } from "../../shared/runtime/ids.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import { parseSigningSecret } from "../../shared/sending/signing.ts";
 import { createTargetGuard } from "../../shared/sending/target-guard.ts";
+import { maskUrl } from "../../shared/sending/target-url.ts";
 import { parseUrlPrefix } from "../../shared/sending/url-prefix.ts";
 import { credentialInputOf } from "./credential-input.ts";
 import { pageThatFits } from "./reply-size.ts";
@@ -29,30 +32,44 @@ function scopeOf(urlPrefix?: string | null, tag?: string | null): { urlPrefix: s
   refuse("Send exactly one of urlPrefix and tag");
 }
 
+/** People put a secret where its id belongs. */
+const idOrNull = (text: string): string | null => (isId(text) ? text : null);
+
 export function secretOperations(services: Services): Operations<typeof SECRET_ENDPOINTS> {
   return {
     listCredentials: ({ caller, query }) =>
       pageOf(query, (page) => listCredentials(services, caller.projectId, page)),
-    async putCredential({ caller, apiKey, body }) {
+    async putCredential({ caller, apiKey, audit, body }) {
       const input = credentialInputOf(
         body,
         apiKey,
         createTargetGuard(services.settings("allowedTargetRanges")),
       );
-      return { credential: await putCredential(services, caller.projectId, input) };
+      const to = { urlPrefix: maskUrl(input.urlPrefix), tag: input.tag, value: WITHHELD };
+      await audit.intend({ action: "credential.set", subject: null, to });
+      const credential = await putCredential(services, caller.projectId, input);
+      audit.amend({ subject: credential.id, to: { ...to, ...credential } });
+      return { credential };
     },
-    async deleteCredential({ caller, pathValue: id }) {
+    async deleteCredential({ caller, audit, pathValue: id }) {
+      await audit.intend({ action: "credential.delete", subject: idOrNull(id) });
       await deleteCredential(services, caller.projectId, id);
       return { ok: true };
     },
 
     listSigningSecrets: ({ caller, query }) =>
       pageOf(query, (page) => listSigningSecrets(services, caller.projectId, page)),
-    createSigningSecret({ caller, body: { urlPrefix, tag, secret } }) {
+    async createSigningSecret({ caller, audit, body: { urlPrefix, tag, secret } }) {
       const given = secret ? parseSigningSecret(secret) : undefined;
-      return createSigningSecret(services, caller.projectId, scopeOf(urlPrefix, tag), given);
+      const scope = scopeOf(urlPrefix, tag);
+      const to = "tag" in scope ? scope : { urlPrefix: maskUrl(scope.urlPrefix) };
+      await audit.intend({ action: "signing-secret.create", subject: null, to });
+      const created = await createSigningSecret(services, caller.projectId, scope, given);
+      audit.amend({ subject: created.signingSecret.id });
+      return created;
     },
-    async deleteSigningSecret({ caller, pathValue: id }) {
+    async deleteSigningSecret({ caller, audit, pathValue: id }) {
+      await audit.intend({ action: "signing-secret.delete", subject: idOrNull(id) });
       await deleteSigningSecret(services, caller.projectId, id);
       return { ok: true };
     },

@@ -1,6 +1,7 @@
 import type * as v from "valibot";
 import type { ExecutionsQuerySchema, TriggerFiltersSchema } from "../../shared/contract/requests.ts";
 import { TRIGGER_STATUSES, type TriggerStatus } from "../../shared/model/statuses.ts";
+import type { Caller } from "../../shared/projects/projects.ts";
 import type { ExecutionFilter } from "../../shared/reports/executions.ts";
 import { resolvePeriod } from "../../shared/rules/periods.ts";
 import { quote, refuseField } from "../../shared/rules/refusal.ts";
@@ -68,4 +69,8 @@ export function executionFilterOf(
 ): ExecutionFilter {
   const { triggerId, outcome, deadLetterOnly } = given;
   return { triggerId, outcome, deadLetterOnly: deadLetterOnly === "true", ...tagAndRangeOf(given, now) };
+}
+
+export function confinementOf({ portal }: Caller): Pick<TriggerFilter, "staysInTag"> {
+  return portal ? { staysInTag: true } : {};
 }

@@ -6,14 +6,14 @@ import { getStoredRequest, getTrigger, listTriggers } from "../../shared/reports
 import { previewRuns } from "../../shared/rules/timing.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import { pageThatFits, requestThatFits } from "./reply-size.ts";
-import { checkSortableByDue, executionFilterOf, triggerFilterOf } from "./trigger-filter.ts";
+import { checkSortableByDue, confinementOf, executionFilterOf, triggerFilterOf } from "./trigger-filter.ts";
 
 type TriggerOperations = Operations<typeof TRIGGER_ENDPOINTS>;
 
 export function triggerOperations(services: Services): TriggerOperations {
   return {
     listTriggers({ caller, query: { limit, cursor, sort, ...filters } }) {
-      const filter = triggerFilterOf(filters, services.clock.now());
+      const filter = { ...triggerFilterOf(filters, services.clock.now()), ...confinementOf(caller) };
       const isByDueTime = sort === "due";
       if (isByDueTime) checkSortableByDue(filter);
       return pageThatFits({ limit, cursor }, (page) =>
@@ -28,7 +28,7 @@ export function triggerOperations(services: Services): TriggerOperations {
     }),
 
     listExecutions({ caller, query: { limit, cursor, ...filters } }) {
-      const filter = executionFilterOf(filters, services.clock.now());
+      const filter = { ...executionFilterOf(filters, services.clock.now()), ...confinementOf(caller) };
       return pageThatFits({ limit, cursor }, (page) =>
         listExecutions(services, caller.projectId, filter, page),
       );

@@ -40,7 +40,7 @@ export function createHandler(services: Services): HttpHandler {
       return { results: await scheduleTriggers(services, caller, inputs, headers["ttr-idempotency-key"]) };
     },
 
-    async declare({ caller, request, apiKey, headers, body: { scope, items, dryRun, allowEmpty } }) {
+    async declare({ caller, audit, request, apiKey, headers, body: { scope, items, dryRun, allowEmpty } }) {
       if (items.length === 0 && !allowEmpty) {
         refuse(
           'items is empty, which would cancel the whole scope. To do that, add "allowEmpty": true',
@@ -48,7 +48,17 @@ export function createHandler(services: Services): HttpHandler {
         );
       }
       const inputs = withCallerTrace(inputsOfItems(items, apiKey, guard), request.headers, items);
-      return declareScope(services, caller, { scope, inputs, dryRun }, headers["ttr-idempotency-key"]);
+      if (!dryRun) await audit.intend({ action: "triggers.declare", subject: scope });
+      const reply = await declareScope(
+        services,
+        caller,
+        { scope, inputs, dryRun },
+        headers["ttr-idempotency-key"],
+      );
+      const changed = (["created", "updated", "cancelled"] as const).filter((kind) => reply[kind].length > 0);
+      if (changed.length === 0) audit.withdraw();
+      else audit.amend({ to: Object.fromEntries(changed.map((kind) => [kind, reply[kind].length])) });
+      return reply;
     },
   });
 }

@@ -14,6 +14,7 @@ import { addProjectCommand } from "./commands/project.ts";
 import { addPreviewCommand, addScheduleCommand } from "./commands/schedule.ts";
 import { addCredentialCommand, addSigningSecretCommand } from "./commands/secrets.ts";
 import { addStatusCommands } from "./commands/status.ts";
+import { addAuditCommand, addPortalKeyCommand } from "./commands/team.ts";
 import { EXIT_CODES, toFailure } from "./failure.ts";
 import { colored, note } from "./output/terminal.ts";
 
@@ -29,12 +30,13 @@ const COMMAND_GROUPS = {
     addPreviewCommand,
   ],
   "Stopping and releasing:": [addPauseCommands],
-  "Status:": [addStatusCommands],
+  "Status:": [addStatusCommands, addAuditCommand],
   "Files:": [addApplyCommand, addImportCommand],
   "Settings:": [
     addPolicyCommand,
     addAlertsCommand,
     addKeyCommand,
+    addPortalKeyCommand,
     addCredentialCommand,
     addSigningSecretCommand,
   ],

@@ -12,6 +12,7 @@ import { withinItem } from "./item-errors.ts";
 import { toJsonItem } from "./items.ts";
 import { Pauses } from "./pauses.ts";
 import { Policies, Tags } from "./policies.ts";
+import { Audit, PortalKeys } from "./team.ts";
 import { headerText, Transport } from "./transport.ts";
 import { Executions, Triggers } from "./triggers.ts";
 import type {
@@ -38,6 +39,8 @@ export class Duecall {
   readonly credentials: Credentials;
   readonly signingSecrets: SigningSecrets;
   readonly alerts: Alerts;
+  readonly audit: Audit;
+  readonly portalKeys: PortalKeys;
   readonly #transport: Transport;
 
   constructor(options: DuecallOptions) {
@@ -50,6 +53,8 @@ export class Duecall {
     this.tags = new Tags(transport);
     this.pauses = new Pauses(transport);
     this.alerts = new Alerts(transport);
+    this.audit = new Audit(transport);
+    this.portalKeys = new PortalKeys(transport);
     this.keys = new Keys(transport);
     this.credentials = new Credentials(transport);
     this.signingSecrets = new SigningSecrets(transport);

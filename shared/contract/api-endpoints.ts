@@ -1,8 +1,10 @@
 import * as v from "valibot";
 import { ALERT_ENDPOINTS } from "./alerts.ts";
+import { AUDIT_ENDPOINTS } from "./audit.ts";
 import { CHANGE_ENDPOINTS } from "./change-endpoints.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { FLOW_ENDPOINTS } from "./flow-endpoints.ts";
+import { PORTAL_ENDPOINTS } from "./portal.ts";
 import { PROJECT_ENDPOINTS } from "./project-endpoints.ts";
 import { SECRET_ENDPOINTS } from "./secret-endpoints.ts";
 import { TRIGGER_ENDPOINTS } from "./trigger-endpoints.ts";
@@ -15,6 +17,8 @@ export const API_ENDPOINTS = {
   ...FLOW_ENDPOINTS,
   ...SECRET_ENDPOINTS,
   ...ALERT_ENDPOINTS,
+  ...AUDIT_ENDPOINTS,
+  ...PORTAL_ENDPOINTS,
   getOpenApi: {
     methods: ["GET"],
     path: "/openapi.json",

@@ -26,6 +26,15 @@ export function mayCall(role: Role, endpoint: Endpoint): boolean {
   return MAY_CALL[role](endpoint);
 }
 
+/** An endpoint stays closed to portal keys until it is named here, and confined in the API's `portal-operations.ts`. */
+const PORTAL_READS = ["/portal", "/triggers", "/triggers/{id}", "/executions", "/tags/{tag+}"];
+const PORTAL_REPLAYS = ["/triggers/{id}/replay", "/triggers/replay"];
+
+export function portalMayCall({ mayReplay }: { mayReplay: boolean }, endpoint: Endpoint): boolean {
+  const { path } = endpoint;
+  return onlyReads(endpoint) ? PORTAL_READS.includes(path) : mayReplay && PORTAL_REPLAYS.includes(path);
+}
+
 /** A dry run changes nothing, so any key that reads may make one. */
 export function mayDryRun(role: Role, { body }: Endpoint): boolean {
   const takesDryRun = typeof body === "object" && "entries" in body && "dryRun" in (body.entries as object);

@@ -5,9 +5,10 @@ import type { Method } from "../rules/trigger-input.ts";
 import { type ErrorTag, STATUS_BY_ERROR_TAG } from "../runtime/errors.ts";
 import { AlertMessageSchema, AlertSettingsSchema } from "./alerts.ts";
 import { API_ENDPOINTS } from "./api-endpoints.ts";
+import { AuditEntrySchema } from "./audit.ts";
 import { carriesBody, type Endpoint, type Endpoints } from "./endpoint.ts";
 import { described } from "./fields.ts";
-import { keyNeededFor, mayDryRun } from "./key-roles.ts";
+import { keyNeededFor, mayDryRun, portalMayCall } from "./key-roles.ts";
 import * as replies from "./replies.ts";
 import { DeclaredItemSchema, ItemSchema } from "./requests.ts";
 import { SCHEDULE_ENDPOINTS } from "./schedule-endpoints.ts";
@@ -32,6 +33,7 @@ const COMPONENTS = {
   Key: replies.KeySchema,
   Credential: CredentialSchema,
   SigningSecret: SigningSecretSchema,
+  AuditEntry: AuditEntrySchema,
   AlertSettings: AlertSettingsSchema,
   AlertMessage: AlertMessageSchema,
   Item: ItemSchema,
@@ -105,11 +107,15 @@ function requestBodyOf({ body }: Endpoint, method: Method): object | undefined {
 }
 
 function operationOf(name: string, endpoint: Endpoint, method: Method): object {
+  const orPortal = portalMayCall({ mayReplay: true }, endpoint)
+    ? " A portal key has it for its own tag."
+    : "";
   const orDryRun = mayDryRun("read-only", endpoint) ? ", or for a dry run a read-only one" : "";
   return {
     operationId: endpoint.methods.length > 1 ? `${name}${method}` : name,
     summary: endpoint.summary,
-    description: endpoint.access === "anyone" ? undefined : `Needs ${keyNeededFor(endpoint)}${orDryRun}.`,
+    description:
+      endpoint.access === "anyone" ? undefined : `Needs ${keyNeededFor(endpoint)}${orDryRun}.${orPortal}`,
     security: endpoint.access === "anyone" ? [] : undefined,
     parameters: [
       ...pathParameters(endpoint.path),

@@ -1,5 +1,5 @@
 import type { Endpoint } from "../contract/endpoint.ts";
-import { keyNeededFor, mayCall, mayDryRun } from "../contract/key-roles.ts";
+import { keyNeededFor, mayCall, mayDryRun, portalMayCall } from "../contract/key-roles.ts";
 import { authenticate, type Caller } from "../projects/projects.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
@@ -28,12 +28,18 @@ export async function authorize(
   const caller = await authenticate(services, apiKey);
   if (!caller) {
     const header = ownHeader === undefined ? "Authorization" : API_KEY_HEADER;
-    throw new ApiError("Unauthorized", `The API key in ${header} is unknown or revoked`);
+    throw new ApiError("Unauthorized", `The API key in ${header} is unknown, revoked or expired`);
   }
   const { role } = caller.key;
-  if (!mayCall(role, endpoint) && !(mayDryRun(role, endpoint) && asksForDryRun(request))) {
+  const isAllowed = caller.portal
+    ? portalMayCall(caller.portal, endpoint)
+    : mayCall(role, endpoint) || (mayDryRun(role, endpoint) && asksForDryRun(request));
+  if (!isAllowed) {
     const call = endpoint.methods.length === 1 ? `${endpoint.methods[0]} ${endpoint.path}` : endpoint.path;
-    throw new ApiError("Forbidden", `${call} needs ${keyNeededFor(endpoint)}, and this is a ${role} key`);
+    throw new ApiError(
+      "Forbidden",
+      `${call} needs ${keyNeededFor(endpoint)}, and this is a ${caller.portal ? "portal" : role} key`,
+    );
   }
   return { caller, apiKey };
 }

@@ -1,8 +1,10 @@
 import * as v from "valibot";
+import { CallAudit } from "../audit/call-audit.ts";
 import type { Endpoint } from "../contract/endpoint.ts";
 import { MAX_BODY_BYTES } from "../contract/size-limits.ts";
 import { refuse } from "../rules/refusal.ts";
 import { ApiError } from "../runtime/errors.ts";
+import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { type Authorized, authorize } from "./authorize.ts";
 import type { IncomingRequest } from "./incoming-request.ts";
@@ -21,7 +23,7 @@ export type Call<Row extends Endpoint> = {
   headers: Parsed<Row["headers"]>;
   query: Parsed<Row["query"]>;
   body: Parsed<Row["body"]>;
-} & (Row["access"] extends "anyone" ? unknown : Authorized);
+} & (Row["access"] extends "anyone" ? unknown : Authorized & { audit: CallAudit });
 
 const NO_FIELDS = v.strictObject({});
 
@@ -55,14 +57,14 @@ function readQuery({ query: schema = NO_FIELDS }: Endpoint, request: IncomingReq
 
 export async function checkCall(
   services: Services,
-  { endpoint, pathValue }: Route,
+  { name, endpoint, pathValue }: Route,
   request: IncomingRequest,
-): Promise<object> {
+): Promise<{ audit?: CallAudit }> {
   // Names come before the key, so that a misspelt ttr-api-key is pointed out.
   const { [API_KEY_HEADER]: _apiKey, ...ttrHeaders } = readTtrHeaders(endpoint, request.headers);
   const earlyBody = endpoint.checksBodyBeforeKey && readBody(endpoint, request);
-  const authorized = endpoint.access === "anyone" ? {} : await authorize(services, endpoint, request);
-  return {
+  const authorized = endpoint.access === "anyone" ? undefined : await authorize(services, endpoint, request);
+  const call = {
     ...authorized,
     request,
     pathValue,
@@ -70,4 +72,12 @@ export async function checkCall(
     query: readQuery(endpoint, request),
     body: earlyBody ?? readBody(endpoint, request),
   };
+  if (!authorized) return { ...call, audit: undefined };
+  const { projectId, key } = authorized.caller;
+  const callName = (): string | undefined => {
+    const idempotencyKey = ttrHeaders["ttr-idempotency-key"];
+    return idempotencyKey && digest(name, pathValue, key.id, key.name, idempotencyKey, request.body);
+  };
+  const audit = new CallAudit(services, projectId, { keyId: key.id, keyName: key.name }, callName);
+  return Object.assign(call, { audit });
 }

@@ -75,7 +75,9 @@ export function createHttpHandler<Table extends Endpoints>(
     .handler(async (event) => {
       const request = incomingRequestOf(event);
       const route = routeOf(request);
-      const reply = await operationsByName[route.name]?.(await checkCall(services, route, request));
+      const call = await checkCall(services, route, request);
+      const operate = async (): Promise<unknown> => operationsByName[route.name]?.(call);
+      const reply = await (call.audit ? call.audit.around(operate) : operate());
       return httpReply(route.endpoint.reply ? 200 : 204, reply);
     });
 }

@@ -35,3 +35,9 @@ function asBytes(value: string): string {
 export function valuesOf(headers: HeaderList, lowerCaseName: string): string[] {
   return headers.filter(([name]) => name.toLowerCase() === lowerCaseName).map(([, value]) => value);
 }
+
+/** The API's URL as the caller reached it, with its stage or base path. */
+export function apiUrlOf({ headers, path, fullPath }: IncomingRequest): string {
+  const [[scheme = "https"], [host]] = [valuesOf(headers, "x-forwarded-proto"), valuesOf(headers, "host")];
+  return `${scheme}://${host}${fullPath.slice(0, fullPath.lastIndexOf(path))}`;
+}

@@ -1,3 +1,4 @@
+import type { CallAudit, Change } from "../audit/call-audit.ts";
 import { lastsAt } from "../model/pause.ts";
 import { withDefaults } from "../rules/policy-fields.ts";
 import { indexPolicies, limitsOf, type PolicyIndex } from "../rules/policy-resolution.ts";
@@ -56,6 +57,8 @@ interface ConfigChange<T> {
   content: Partial<ConfigContent>;
   /** The tags of the policies that change, whose waiting triggers must hear of it. */
   tags?: string[];
+  /** Stored before the change, with the very state that the change replaces. */
+  audited?: [CallAudit, Change];
   result: T;
 }
 
@@ -80,7 +83,8 @@ export function changeConfig<T>(
     const config = await readConfig(services, projectId);
     const { head, policies, signingSecrets, pauses } = config;
     const changed = change({ policies, signingSecrets, pauses }, isRepeat);
-    const { content, tags = [], result } = changed;
+    const { content, tags = [], audited, result } = changed;
+    await audited?.[0].intend(audited[1]);
     const unannounced = [...new Set([...head.unannounced, ...tags])];
     const saved = await saveConfig(
       services,

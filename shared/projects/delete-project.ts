@@ -1,4 +1,6 @@
+import { auditWithoutKey } from "../audit/call-audit.ts";
 import type { Services } from "../runtime/services.ts";
+import { DEPLOYMENT_LOG } from "../store/audit-entries.ts";
 import { deleteProjectItems } from "../store/project-items.ts";
 import { deleteProjectRecord, readProject, saveProject } from "../store/projects.ts";
 import { retryRaces } from "../store/races.ts";
@@ -13,10 +15,10 @@ const BETWEEN_PASSES_MS = 1000;
  * Revokes the project's keys and deletes all that it has stored. Its triggers go first, so that none is sent without
  * its limits or signature, and the project itself last, so that a deletion that broke off can be repeated.
  */
-export async function deleteProject(
+async function deleteAll(
   services: Services,
   projectId: string,
-  onProgress: (deletedItems: number) => void = () => {},
+  onProgress: (deletedItems: number) => void,
 ): Promise<void> {
   await retryRaces(services, async () => {
     const project = await readProject(services, projectId);
@@ -37,4 +39,19 @@ export async function deleteProject(
     }
   }
   await deleteProjectRecord(services, projectId);
+}
+
+/** The project's audit log goes with it, so the deletion is entered in the deployment's. */
+export async function deleteProject(
+  services: Services,
+  projectId: string,
+  onProgress: (deletedItems: number) => void = () => {},
+): Promise<void> {
+  const from = { name: (await readProject(services, projectId))?.name };
+  await auditWithoutKey(
+    services,
+    DEPLOYMENT_LOG,
+    { action: "project.delete", subject: projectId, from },
+    () => deleteAll(services, projectId, onProgress),
+  );
 }

@@ -1,4 +1,4 @@
-import type { Preconditions } from "../contract/preconditions.ts";
+import type { Change } from "../audit/call-audit.ts";
 import type { PauseRecord } from "../model/pause.ts";
 import { resolvePauseEnd } from "../rules/periods.ts";
 import { checkPolicyTag } from "../rules/policy-values.ts";
@@ -8,15 +8,22 @@ import { newId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { changeConfig } from "./config.ts";
-import { checkPreconditions } from "./preconditions.ts";
+import { type ConditionalCall, checkPreconditions } from "./preconditions.ts";
 
 const MOST_PAUSES = 1000;
+
+function changeOf(from: PauseRecord | undefined, to: PauseRecord | undefined): Change {
+  const shown = (pause?: PauseRecord): object | undefined =>
+    pause && { paused: true, until: pause.until && new Date(pause.until).toISOString(), note: pause.note };
+  const action = !from ? "pause.create" : to ? "pause.update" : "pause.delete";
+  return { action, subject: (from ?? to)?.tag ?? null, from: shown(from), to: shown(to) };
+}
 
 export function putPause(
   services: Services,
   projectId: string,
   wanted: { tag?: string | null; until?: string | null; note?: string | null },
-  preconditions: Preconditions,
+  { headers, audit }: ConditionalCall,
 ): Promise<PauseRecord> {
   const now = services.clock.now();
   const tag = wanted.tag ?? undefined;
@@ -27,7 +34,8 @@ export function putPause(
 
   return changeConfig(services, projectId, ({ pauses }) => {
     const existing = pauses.find((pause) => pause.tag === tag);
-    if (existing?.version !== version) checkPreconditions(preconditions, existing, "pause");
+    if (existing?.version === version) return { content: {}, tags: [tag ?? "*"], result: existing };
+    checkPreconditions(headers, existing, "pause");
     const others = pauses.filter((pause) => pause !== existing);
     if (others.length >= MOST_PAUSES)
       refuse(
@@ -35,7 +43,12 @@ export function putPause(
       );
     const { id, createdAt } = existing ?? created;
     const pause = { id, tag, until, note: wanted.note || undefined, version, createdAt };
-    return { content: { pauses: [pause, ...others] }, tags: [tag ?? "*"], result: pause };
+    return {
+      content: { pauses: [pause, ...others] },
+      tags: [tag ?? "*"],
+      audited: [audit, changeOf(existing, pause)],
+      result: pause,
+    };
   });
 }
 
@@ -43,13 +56,18 @@ export function deletePause(
   services: Services,
   projectId: string,
   id: string,
-  preconditions: Preconditions,
+  { headers, audit }: ConditionalCall,
 ): Promise<void> {
   return changeConfig(services, projectId, ({ pauses }, isRepeat) => {
     const existing = pauses.find((pause) => pause.id === id);
-    if (existing) checkPreconditions(preconditions, existing, "pause");
-    else if (!isRepeat) throw new ApiError("NotFound", "Pause not found");
-    const tags = existing && [existing.tag ?? "*"];
-    return { content: { pauses: pauses.filter((pause) => pause.id !== id) }, tags, result: undefined };
+    if (!existing && isRepeat) return { content: {}, result: undefined };
+    if (!existing) throw new ApiError("NotFound", "Pause not found");
+    checkPreconditions(headers, existing, "pause");
+    return {
+      content: { pauses: pauses.filter((pause) => pause !== existing) },
+      tags: [existing.tag ?? "*"],
+      audited: [audit, changeOf(existing, undefined)],
+      result: undefined,
+    };
   });
 }

@@ -1,5 +1,5 @@
-import type { Preconditions } from "../contract/preconditions.ts";
 import type { TagPolicy } from "../contract/replies.ts";
+import { POLICY_DEFAULTS } from "../rules/policy-fields.ts";
 import { applyPolicyChange, type PolicyBody, validateNewPolicy } from "../rules/policy-validation.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
@@ -7,7 +7,7 @@ import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { changeConfig, readConfig } from "./config.ts";
 import { prepareForOrder } from "./ordered-tags.ts";
-import { checkPreconditions } from "./preconditions.ts";
+import { type ConditionalCall, checkPreconditions } from "./preconditions.ts";
 
 /** The list is unpaged, and a Lambda's reply holds 6 MB. */
 const MOST_POLICIES = 5000;
@@ -23,6 +23,11 @@ function replacing(policies: TagPolicy[], changed: TagPolicy): TagPolicy[] {
   return policies.map((policy) => (policy.id === changed.id ? changed : policy));
 }
 
+function withoutDefaults(policy: TagPolicy): object {
+  const defaults: Record<string, unknown> = POLICY_DEFAULTS;
+  return Object.fromEntries(Object.entries(policy).filter(([name, value]) => value !== defaults[name]));
+}
+
 export async function listPolicies(services: Services, projectId: string): Promise<TagPolicy[]> {
   return (await readConfig(services, projectId)).policies;
 }
@@ -31,7 +36,7 @@ export async function putPolicy(
   services: Services,
   projectId: string,
   body: PolicyBody,
-  preconditions: Preconditions = {},
+  { headers, audit }: ConditionalCall,
 ): Promise<TagPolicy> {
   const settings = validateNewPolicy(body);
   if (settings.ordered) await prepareForOrder(services, projectId);
@@ -39,10 +44,12 @@ export async function putPolicy(
   const version = randomToken(services.random);
   return changeConfig(services, projectId, ({ policies }) => {
     const existing = policies.find(({ tag }) => tag === settings.tag);
-    if (existing?.version !== version) checkPreconditions(preconditions, existing, "policy");
+    if (existing?.version === version) return { content: {}, tags, result: existing };
+    checkPreconditions(headers, existing, "policy");
     if (existing) {
       const result = { ...existing, ...settings, version, updatedAt: nextUpdatedAt(services, existing) };
-      return { content: { policies: replacing(policies, result) }, tags, result };
+      const change = { action: "policy.update", subject: result.tag, from: existing, to: result } as const;
+      return { content: { policies: replacing(policies, result) }, tags, audited: [audit, change], result };
     }
     if (policies.length >= MOST_POLICIES) {
       throw new ApiError(
@@ -60,7 +67,8 @@ export async function putPolicy(
       createdAt,
       updatedAt: createdAt,
     };
-    return { content: { policies: [result, ...policies] }, tags, result };
+    const change = { action: "policy.create", subject: result.tag, to: withoutDefaults(result) } as const;
+    return { content: { policies: [result, ...policies] }, tags, audited: [audit, change], result };
   });
 }
 
@@ -69,14 +77,15 @@ export async function updatePolicy(
   projectId: string,
   id: string,
   body: PolicyBody,
-  preconditions: Preconditions,
+  { headers, audit }: ConditionalCall,
 ): Promise<TagPolicy> {
   if (body.ordered) await prepareForOrder(services, projectId);
   const version = randomToken(services.random);
   return changeConfig(services, projectId, ({ policies }) => {
     const existing = policies.find((policy) => policy.id === id);
     if (!existing) throw notFound();
-    if (existing.version !== version) checkPreconditions(preconditions, existing, "policy");
+    if (existing.version === version) return { content: {}, tags: [existing.tag], result: existing };
+    checkPreconditions(headers, existing, "policy");
     const result = {
       ...existing,
       ...applyPolicyChange(existing, body),
@@ -86,7 +95,9 @@ export async function updatePolicy(
     if (policies.some((other) => other.tag === result.tag && other.id !== id)) {
       throw new ApiError("BadRequest", `tag '${result.tag}' already has a policy`, { field: "tag" });
     }
-    return { content: { policies: replacing(policies, result) }, tags: [existing.tag, result.tag], result };
+    const change = { action: "policy.update", subject: result.tag, from: existing, to: result } as const;
+    const tags = [existing.tag, result.tag];
+    return { content: { policies: replacing(policies, result) }, tags, audited: [audit, change], result };
   });
 }
 
@@ -94,13 +105,18 @@ export function deletePolicy(
   services: Services,
   projectId: string,
   id: string,
-  preconditions: Preconditions,
+  { headers, audit }: ConditionalCall,
 ): Promise<void> {
   return changeConfig(services, projectId, ({ policies }, isRepeat) => {
     const existing = policies.find((policy) => policy.id === id);
-    if (existing) checkPreconditions(preconditions, existing, "policy");
-    else if (!isRepeat) throw notFound();
-    const tags = existing && [existing.tag];
-    return { content: { policies: policies.filter((policy) => policy.id !== id) }, tags, result: undefined };
+    if (!existing && isRepeat) return { content: {}, result: undefined };
+    if (!existing) throw notFound();
+    checkPreconditions(headers, existing, "policy");
+    return {
+      content: { policies: policies.filter((policy) => policy !== existing) },
+      tags: [existing.tag],
+      audited: [audit, { action: "policy.delete", subject: existing.tag, from: withoutDefaults(existing) }],
+      result: undefined,
+    };
   });
 }

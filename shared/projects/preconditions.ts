@@ -1,5 +1,12 @@
+import type { CallAudit } from "../audit/call-audit.ts";
 import type { Preconditions } from "../contract/preconditions.ts";
 import { ApiError } from "../runtime/errors.ts";
+
+/** What a call brings to a change of a policy or a pause. */
+export interface ConditionalCall {
+  headers: Preconditions;
+  audit: CallAudit;
+}
 
 /** Refuses a change that was meant for another state of a policy or pause than `current`. */
 export function checkPreconditions(

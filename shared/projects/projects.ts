@@ -1,15 +1,21 @@
+import { auditWithoutKey } from "../audit/call-audit.ts";
 import type { Key, ProjectReply } from "../contract/replies.ts";
+import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { type ProjectRecord, readProject, saveProject } from "../store/projects.ts";
+import { DEPLOYMENT_LOG } from "../store/audit-entries.ts";
+import { type KeyRecord, type ProjectRecord, readProject, saveProject } from "../store/projects.ts";
 import { hashOf, keyView, newKey, projectIdIn } from "./api-keys.ts";
+import { type PortalTerms, portalKeyOf, readPortalKey } from "./portal-keys.ts";
 import { quotaRemaining } from "./quota.ts";
 
 export interface Caller {
   projectId: string;
   projectName: string;
   quota?: number;
+  /** For a portal key, the key that made it, under another name and the least role. */
   key: Key;
+  portal?: PortalTerms;
 }
 
 /** A revoked key must stop working within 5 s. */
@@ -23,12 +29,19 @@ export async function createProject(
 ): Promise<{ projectId: string; apiKey: string }> {
   const projectId = newId(services.clock.now(), services.random);
   const { record, apiKey } = newKey(services, projectId, { name: "First key", role: "admin" });
-  await saveProject(services, { id: projectId, name, quota, keys: [record], isIndexed: true });
+  const change = { action: "project.create", subject: projectId, to: { name, monthQuota: quota } } as const;
+  const save = () => saveProject(services, { id: projectId, name, quota, keys: [record], isIndexed: true });
+  await auditWithoutKey(services, DEPLOYMENT_LOG, change, () =>
+    auditWithoutKey(services, projectId, change, save),
+  );
   return { projectId, apiKey };
 }
 
-function callerOf(project: ProjectRecord | undefined, hash: string): Caller | undefined {
-  const key = project?.keys.find((candidate) => candidate.hash === hash);
+function callerOf(
+  project: ProjectRecord | undefined,
+  isKey: (key: KeyRecord) => boolean,
+): Caller | undefined {
+  const key = project?.keys.find(isKey);
   return (
     project &&
     key && { projectId: project.id, projectName: project.name, quota: project.quota, key: keyView(key) }
@@ -56,14 +69,40 @@ export async function recentProject(
   return trustedProject(services, projectId) ?? readAndTrust(services, projectId);
 }
 
+async function findCaller(
+  services: Services,
+  projectId: string,
+  isKey: (key: KeyRecord) => boolean,
+): Promise<Caller | undefined> {
+  return (
+    callerOf(trustedProject(services, projectId), isKey) ??
+    callerOf(await readAndTrust(services, projectId), isKey)
+  );
+}
+
 export async function authenticate(services: Services, apiKey: string): Promise<Caller | undefined> {
   const projectId = projectIdIn(apiKey);
-  if (!projectId) return undefined;
-  const hash = hashOf(apiKey);
-  return (
-    callerOf(trustedProject(services, projectId), hash) ??
-    callerOf(await readAndTrust(services, projectId), hash)
+  if (projectId) {
+    const hash = hashOf(apiKey);
+    return findCaller(services, projectId, (key) => key.hash === hash);
+  }
+  const claimed = readPortalKey(apiKey);
+  if (!claimed || claimed.terms.expiresAt <= services.clock.now()) return undefined;
+  const maker = await findCaller(services, claimed.projectId, claimed.wasMadeBy);
+  const name = `Portal of ${claimed.terms.tag}`;
+  return maker && { ...maker, key: { ...maker.key, name, role: "read-only" }, portal: claimed.terms };
+}
+
+export async function createPortalKey(
+  services: Services,
+  caller: Caller,
+  terms: PortalTerms,
+): Promise<string> {
+  const maker = (await recentProject(services, caller.projectId))?.keys.find(
+    ({ id }) => id === caller.key.id,
   );
+  if (!maker) throw new ApiError("Unauthorized", "The API key has been revoked");
+  return portalKeyOf(caller.projectId, maker, terms);
 }
 
 export async function describeProject(services: Services, caller: Caller): Promise<ProjectReply> {

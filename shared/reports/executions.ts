@@ -13,6 +13,7 @@ import { type ListedExecution, readExecutionsOf, readNewestExecutions } from "..
 import { readTriggers } from "../store/triggers.ts";
 import { listingByTag, readFewIds } from "../triggers/choose-listings.ts";
 import { requireTrigger } from "../triggers/find.ts";
+import { scanTriggers } from "../triggers/scan.ts";
 import { executionView } from "../triggers/views.ts";
 import { collectPage, FILTERED_BATCH_SIZE } from "./collect-page.ts";
 
@@ -21,6 +22,8 @@ export interface ExecutionFilter {
   deadLetterOnly: boolean;
   /** A tag or a pattern. */
   tag?: string;
+  /** As in a filter of triggers. */
+  staysInTag?: boolean;
   outcome?: Outcome;
   /** Both bound `startedAt`, inclusively. */
   since?: number;
@@ -73,6 +76,13 @@ async function* ofTrigger(
   }
 }
 
+async function readAllOf(services: Services, triggers: TriggerRecord[]): Promise<ListedExecution[]> {
+  const executions = await mapConcurrently(triggers, TRIGGERS_AT_ONCE, (trigger) =>
+    readExecutionsOf(services, trigger, { beforeAttempt: Infinity, limit: attemptsOf(trigger) }),
+  );
+  return executions.flat();
+}
+
 /** Newest first. Undefined if there are many. */
 async function readAllOfTag(
   services: Services,
@@ -84,10 +94,37 @@ async function readAllOfTag(
   if (!ids) return undefined;
   const triggers = (await readTriggers(services, projectId, ids)).filter((trigger) => trigger !== undefined);
   if (sum(triggers.map(attemptsOf)) > MOST_ATTEMPTS_OF_TAG) return undefined;
-  const executions = await mapConcurrently(triggers, TRIGGERS_AT_ONCE, (trigger) =>
-    readExecutionsOf(services, trigger, { beforeAttempt: Infinity, limit: attemptsOf(trigger) }),
-  );
-  return executions.flat().sort((a, b) => compareText(b.execution.id, a.execution.id));
+  return (await readAllOf(services, triggers)).sort((a, b) => compareText(b.execution.id, a.execution.id));
+}
+
+/** A position in a list that stays in its tag. Without an execution's id, it is after all of that trigger's. */
+const isPositionInTag = (text: string): boolean => text.split(" ").every(isId);
+
+/** A tag with many executions has no list of them, so they go by trigger, the newest first. */
+async function* insideTag(
+  services: Services,
+  projectId: string,
+  filter: ExecutionFilter,
+  { limit, cursor }: Page,
+): Batches {
+  const [triggerId, after] = decodeCursor(cursor, isPositionInTag)?.split(" ") ?? [];
+  const isAhead = ({ execution }: ListedExecution): boolean => after === undefined || execution.id < after;
+  const few = triggerId && !after ? undefined : await readAllOfTag(services, projectId, filter.tag ?? "");
+  if (few) return yield { matches: matching(few.filter(isAhead), filter), nextCursor: null };
+
+  const [last] = triggerId && after ? await readTriggers(services, projectId, [triggerId]) : [];
+  const rest = last ? (await readAllOf(services, [last])).filter(isAhead) : [];
+  const ofTag = { tag: filter.tag, staysInTag: true };
+  for await (const page of scanTriggers(
+    services,
+    projectId,
+    ofTag,
+    encodeCursor(triggerId) ?? undefined,
+    limit,
+  )) {
+    const executions = [...rest.splice(0), ...(await readAllOf(services, page.matches))];
+    yield { matches: matching(executions, filter), nextCursor: page.nextCursor };
+  }
 }
 
 async function* ofProject(
@@ -122,10 +159,11 @@ export async function listExecutions(
   const batch = { cursor, limit: tag === undefined && outcome === undefined ? limit : FILTERED_BATCH_SIZE };
   const batches =
     triggerId === undefined
-      ? ofProject(services, projectId, filter, batch)
+      ? (filter.staysInTag ? insideTag : ofProject)(services, projectId, filter, batch)
       : ofTrigger(services, await requireTrigger(services, projectId, triggerId), filter, batch);
-  const { found, nextCursor } = await collectPage(batches, limit, ({ execution }) =>
-    triggerId === undefined ? execution.id : String(execution.attemptNumber),
-  );
+  const { found, nextCursor } = await collectPage(batches, limit, ({ id, execution }) => {
+    if (triggerId !== undefined) return String(execution.attemptNumber);
+    return filter.staysInTag ? `${id} ${execution.id}` : execution.id;
+  });
   return { executions: found.map((listed) => executionView(listed, listed.execution)), nextCursor };
 }

@@ -8,8 +8,7 @@ import {
   readCustomKey,
   saveCustomKey,
 } from "../store/custom-keys.ts";
-import { mayHaveLanded } from "../store/items.ts";
-import { unlessRaceLost } from "../store/races.ts";
+import { mayHaveLanded, unlessRaceLost } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
 
 /**

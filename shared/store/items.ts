@@ -1,4 +1,4 @@
-import { type ConditionalCheckFailedException, PutItemCommand } from "@aws-sdk/client-dynamodb";
+import { PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { DeleteCommand, GetCommand, UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import { marshall } from "@aws-sdk/util-dynamodb";
 import { asStored, inCurrentFormat } from "../migrations/steps/apply-steps.ts";
@@ -91,13 +91,6 @@ export async function conditionally<T>(write: Promise<T>): Promise<T> {
       throw new LostRace(undefined, { cause: error });
     throw error;
   }
-}
-
-/** Only a write whose first and only try failed its condition is sure to have changed nothing. */
-export function mayHaveLanded(error: unknown): boolean {
-  const refusal =
-    error instanceof LostRace ? (error.cause as ConditionalCheckFailedException | undefined) : undefined;
-  return refusal?.$metadata.attempts !== 1;
 }
 
 const IS_ABSENT = "attribute_not_exists(pk) OR #ttl <= :now";

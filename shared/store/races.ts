@@ -1,3 +1,4 @@
+import type { ConditionalCheckFailedException } from "@aws-sdk/client-dynamodb";
 import type { Services } from "../runtime/services.ts";
 import { LAMBDA_MAX_SECONDS } from "../topology.ts";
 
@@ -7,6 +8,20 @@ import { LAMBDA_MAX_SECONDS } from "../topology.ts";
  */
 export class LostRace extends Error {
   override readonly name = "LostRace";
+}
+
+/** Only a write whose first and only try failed its condition is sure to have changed nothing. */
+export function mayHaveLanded(error: unknown): boolean {
+  const refusal =
+    error instanceof LostRace ? (error.cause as ConditionalCheckFailedException | undefined) : undefined;
+  return refusal?.$metadata.attempts !== 1;
+}
+
+const afterDoubtfulWrite = new WeakSet<object>();
+
+/** Whether the step that threw this may have met its own earlier write, as a second cancel would. */
+export function followsDoubtfulWrite(error: Error): boolean {
+  return afterDoubtfulWrite.has(error);
 }
 
 const MOST_RACES = 40;
@@ -27,11 +42,14 @@ export function backOff(services: Services, tries: number, baseMs = 4, longestMs
 
 /** Repeats a read-then-write step until it wins. */
 export async function retryRaces<T>(services: Services, step: (isRepeat: boolean) => Promise<T>): Promise<T> {
+  let isInDoubt = false;
   for (let races = 0; ; races++) {
     try {
       return await step(races > 0);
     } catch (error) {
+      if (isInDoubt && error instanceof Error) afterDoubtfulWrite.add(error);
       if (!(error instanceof LostRace) || races >= MOST_RACES) throw error;
+      isInDoubt ||= error.cause !== undefined && mayHaveLanded(error);
       if (races > 0) await backOff(services, races);
     }
   }

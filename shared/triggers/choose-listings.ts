@@ -1,5 +1,7 @@
+import { isIndexed } from "../migrations/index-old-triggers.ts";
 import type { TriggerStatus } from "../model/statuses.ts";
 import { patternPrefix } from "../rules/tags.ts";
+import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { pendingListing } from "../store/pending-index.ts";
 import type { Listing } from "../store/queries.ts";
@@ -25,6 +27,16 @@ export function listingByName(projectId: string, filter: TriggerFilter): Listing
 
 export function listingByTag(projectId: string, { tag }: TriggerFilter): Listing | undefined {
   return tag === undefined || patternPrefix(tag) !== undefined ? undefined : tagListing(projectId, tag);
+}
+
+export async function requireTagListing(
+  services: Services,
+  projectId: string,
+  filter: TriggerFilter,
+): Promise<Listing> {
+  const listing = listingByTag(projectId, filter);
+  if (listing && (await isIndexed(services, projectId))) return listing;
+  throw new ApiError("Unavailable", "An upgrade is still indexing this project's triggers. Try again later");
 }
 
 export function listingByOutcome(projectId: string, filter: TriggerFilter): Listing | undefined {

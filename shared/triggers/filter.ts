@@ -12,6 +12,8 @@ export interface TriggerFilter {
   outcome?: Outcome;
   /** A tag or a pattern. */
   tag?: string;
+  /** Nothing but the tag's own rows is read, so that no cursor or short page tells of other triggers. */
+  staysInTag?: boolean;
   customKey?: string;
   recurringId?: string;
   /** Both bound `scheduledAt`, inclusively. */

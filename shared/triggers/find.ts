@@ -8,9 +8,12 @@ export async function requireTrigger(
   services: Services,
   projectId: string,
   id: string,
+  /** A trigger without this tag is as good as unknown. */
+  tag?: string,
 ): Promise<TriggerRecord> {
   const trigger = isId(id) ? await readTrigger(services, { projectId, id }) : undefined;
-  if (!trigger || trigger.isErased) throw new ApiError("NotFound", "Trigger not found");
+  const isHidden = tag !== undefined && !trigger?.definition.tags.includes(tag);
+  if (!trigger || trigger.isErased || isHidden) throw new ApiError("NotFound", "Trigger not found");
   return trigger;
 }
 

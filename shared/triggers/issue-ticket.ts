@@ -7,7 +7,7 @@ import { sleepUntil } from "../runtime/clock.ts";
 import { timeOfId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
-import { mayHaveLanded } from "../store/items.ts";
+import { mayHaveLanded } from "../store/races.ts";
 import { deleteTicketRows, writeTicketRows } from "../store/tickets.ts";
 
 /** It keeps its position, and has begun if it had. */

@@ -1,6 +1,7 @@
 import { decodeCursor, encodeCursor } from "../contract/paging.ts";
 import { isIndexed } from "../migrations/index-old-triggers.ts";
 import { isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
+import { refuseField } from "../rules/refusal.ts";
 import { compareText } from "../runtime/collections.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { isId } from "../runtime/ids.ts";
@@ -42,7 +43,10 @@ export async function* scanByDueTime(
 
   const hasIndex = await isIndexed(services, projectId);
   const narrower = hasIndex ? listingByTag(projectId, filter) : LISTINGS.all(projectId);
-  const few = await readFewIds(services, [listingByName(projectId, filter), narrower]);
+  const few = await readFewIds(services, [
+    filter.staysInTag ? undefined : listingByName(projectId, filter),
+    narrower,
+  ]);
   if (few) {
     const matches = (await readTriggers(services, projectId, few))
       .filter(isMatch)
@@ -51,6 +55,8 @@ export async function* scanByDueTime(
     yield { matches, nextCursor: null };
     return;
   }
+  if (filter.staysInTag)
+    refuseField("sort", "can be due for a portal key only while its tag has at most 1,000 triggers");
   if (!hasIndex) throw new NotIndexedYet();
 
   const listing = listingByStatus(projectId, filter, services.clock.now());

@@ -13,6 +13,7 @@ import {
   listingByStatus,
   listingByTag,
   readFewIds,
+  requireTagListing,
 } from "./choose-listings.ts";
 import { matchesFilter, type TriggerFilter } from "./filter.ts";
 
@@ -29,6 +30,7 @@ async function chooseCandidates(
   projectId: string,
   filter: TriggerFilter,
 ): Promise<Listing | string[]> {
+  if (filter.staysInTag) return requireTagListing(services, projectId, filter);
   const byName = listingByName(projectId, filter);
   if (byName) return byName;
   const byOutcome = listingByOutcome(projectId, filter);

@@ -7,7 +7,7 @@ import { createWorld, HOUR, MINUTE, ok, SECOND, type World } from "../support/wo
 import { iso, pause, times } from "./checks.ts";
 
 const keysOf = (world: World) => world.items().map(({ pk, sk }) => `${pk} ${sk}`);
-const isDeploymentsOwn = (key: string) => /^(migration#|sweep|span#|tag-renewal)/.test(key);
+const isDeploymentsOwn = (key: string) => /^(AU#deployment|migration#|sweep|span#|tag-renewal)/.test(key);
 
 /** Something of every kind that a project stores. */
 async function fill(world: World, project) {

@@ -15,7 +15,7 @@ function textOf({ bytes, ...item }: Record<string, unknown>): string {
 
 /**
  * The keys of the items that hold any of these texts. The stored reply of an idempotent call is left out: it keeps
- * the ids that it gave for a day.
+ * the ids that it gave for a day. So is the subject of an audit entry, which says who erased which id.
  */
 export function tracesOf(world: World, texts: string[]): string[] {
   const isReply = ({ pk, doc }: Record<string, string>) =>
@@ -23,6 +23,11 @@ export function tracesOf(world: World, texts: string[]): string[] {
   return world
     .items()
     .filter((item) => !isReply(item))
+    .map((item) =>
+      item.pk.startsWith("AU#")
+        ? { ...item, doc: item.doc.replace(/"(subject|to)":"[\da-f-]{36}"/g, "") }
+        : item,
+    )
     .flatMap((item) => {
       const text = textOf(item);
       return texts.some((wanted) => text.includes(wanted)) ? `${item.pk} ${item.sk}` : [];

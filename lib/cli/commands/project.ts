@@ -6,11 +6,13 @@ import { type AwsFlags, DEFAULT_STACK_NAME, withAwsOptions } from "../aws/option
 import { examples } from "../connection.ts";
 import { badInput, Failure } from "../failure.ts";
 import { parseWholeNumber } from "../option-values.ts";
+import { printList } from "../output/list.ts";
 import { ProgressLine } from "../output/progress.ts";
 import { type Columns, printTable } from "../output/table.ts";
 import { note, print, printJson } from "../output/terminal.ts";
 import { toSecond } from "../output/views.ts";
 import { printShownOnce } from "./credentials.ts";
+import { AUDIT_COLUMNS } from "./team.ts";
 
 interface ProjectFlags extends AwsFlags {
   data?: string;
@@ -92,6 +94,12 @@ async function erase(idOrName: string, flags: ProjectFlags): Promise<void> {
   else print(`Deleted ${name} (${id})`);
 }
 
+async function audit(flags: ProjectFlags): Promise<void> {
+  const { services } = await reachDeployment(flags);
+  const { readDeploymentLog } = await import("../../../shared/reports/audit.ts");
+  await printList("entries", readDeploymentLog(services), AUDIT_COLUMNS, { ...flags, all: true });
+}
+
 /** These reach the table itself, and so need no API key. */
 function projectCommand(parent: Command, nameAndArguments: string, summary: string): Command {
   const command = parent.command(nameAndArguments).description(summary);
@@ -122,6 +130,10 @@ export function addProjectCommand(program: Command): void {
   projectCommand(project, "list", "List the projects")
     .option("--json", "print JSON, for scripts")
     .action(list);
+
+  projectCommand(project, "audit", "List when projects were created and deleted")
+    .option("--json", "print JSON, for scripts")
+    .action(audit);
 
   projectCommand(project, "delete <id-or-name>", "Erase a project with its keys, triggers and all else")
     .option("--yes", "do it; without this, only name the project")

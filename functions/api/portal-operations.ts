@@ -1,0 +1,80 @@
+import type { API_ENDPOINTS } from "../../shared/contract/api-endpoints.ts";
+import type { Execution, Trigger } from "../../shared/contract/replies.ts";
+import type { Authorized } from "../../shared/http/authorize.ts";
+import type { Operations } from "../../shared/http/http-handler.ts";
+import { policyCovers } from "../../shared/rules/policy-resolution.ts";
+import { ApiError } from "../../shared/runtime/errors.ts";
+import type { Services } from "../../shared/runtime/services.ts";
+import { requireTrigger } from "../../shared/triggers/find.ts";
+
+type ApiOperations = Operations<typeof API_ENDPOINTS>;
+
+/** The same whether or not the other tag exists. */
+function ownTag(tag: string, asked: string | undefined): string {
+  if (asked === undefined || policyCovers(asked, tag)) return tag;
+  throw new ApiError("Forbidden", "A portal key reads only its own tag");
+}
+
+function triggerFor(tag: string, trigger: Trigger): Trigger {
+  const weights = Object.fromEntries(
+    Object.entries(trigger.weights).filter(([weighted]) => weighted === tag),
+  );
+  const block = trigger.blockedBy === tag ? {} : { blockedBy: null, blockedReason: null };
+  return { ...trigger, tags: [tag], weights, ...block };
+}
+
+function executionFor(tag: string, execution: Execution): Execution {
+  return { ...execution, tags: [tag] };
+}
+
+/** Any other key's call goes to the operation as it is. */
+function confined<Call extends Authorized, Reply>(
+  operation: (call: Call) => Promise<Reply>,
+  forPortal: (call: Call, tag: string) => Promise<Reply>,
+): (call: Call) => Promise<Reply> {
+  return (call) => (call.caller.portal ? forPortal(call, call.caller.portal.tag) : operation(call));
+}
+
+/** Narrows each call that a portal key may make to the key's tag, and takes every other tag out of the reply. */
+export function withPortalConfined(services: Services, all: ApiOperations): ApiOperations {
+  const requireOwn = ({ caller }: Authorized, id: string, tag: string): Promise<unknown> =>
+    requireTrigger(services, caller.projectId, id, tag);
+  return {
+    ...all,
+    listTriggers: confined(all.listTriggers, async (call, tag) => {
+      const reply = await all.listTriggers({
+        ...call,
+        query: { ...call.query, tag: ownTag(tag, call.query.tag) },
+      });
+      return { ...reply, triggers: reply.triggers.map((trigger) => triggerFor(tag, trigger)) };
+    }),
+    getTrigger: confined(all.getTrigger, async (call, tag) => {
+      await requireOwn(call, call.pathValue, tag);
+      return { trigger: triggerFor(tag, (await all.getTrigger(call)).trigger) };
+    }),
+    listExecutions: confined(all.listExecutions, async (call, tag) => {
+      const query = { ...call.query, tag: ownTag(tag, call.query.tag) };
+      if (query.triggerId !== undefined) await requireOwn(call, query.triggerId, tag);
+      const reply = await all.listExecutions({ ...call, query });
+      return { ...reply, executions: reply.executions.map((execution) => executionFor(tag, execution)) };
+    }),
+    getTagStatus: confined(all.getTagStatus, async (call, tag) => {
+      const status = await all.getTagStatus({ ...call, pathValue: ownTag(tag, call.pathValue) });
+      return { ...status, policy: status.policy && { ...status.policy, tag, fairBy: null } };
+    }),
+    replayTrigger: confined(all.replayTrigger, async (call, tag) => {
+      await requireOwn(call, call.pathValue, tag);
+      return { trigger: triggerFor(tag, (await all.replayTrigger(call)).trigger) };
+    }),
+    replayByFilter: confined(all.replayByFilter, (call, tag) => {
+      // A customer must neither meet nor use up another's idempotency keys.
+      const given = call.headers["ttr-idempotency-key"];
+      const headers = { "ttr-idempotency-key": given && `\n${tag}\n${given}` };
+      return all.replayByFilter({
+        ...call,
+        headers,
+        body: { ...call.body, tag: ownTag(tag, call.body.tag) },
+      });
+    }),
+  };
+}

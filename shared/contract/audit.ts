@@ -1,0 +1,64 @@
+import * as v from "valibot";
+import type { Endpoints } from "./endpoint.ts";
+import { described, Name, oneOf, QueryTime, Text } from "./fields.ts";
+import { Time } from "./replies.ts";
+import { PageQuerySchema } from "./requests.ts";
+import { NextCursor } from "./trigger-endpoints.ts";
+
+const ACTIONS = {
+  policy: ["create", "update", "delete"],
+  pause: ["create", "update", "delete"],
+  hold: ["release"],
+  trigger: ["update", "run", "replay", "cancel", "pause", "resume", "erase"],
+  triggers: ["declare", "update", "replay", "cancel", "erase"],
+  key: ["create", "revoke"],
+  "portal-key": ["create"],
+  credential: ["set", "update", "delete"],
+  "signing-secret": ["create", "delete"],
+  alerts: ["set", "test", "delete"],
+  project: ["create", "delete"],
+} as const;
+
+type Subject = keyof typeof ACTIONS;
+export type AuditAction = { [Of in Subject]: `${Of}.${(typeof ACTIONS)[Of][number]}` }[Subject];
+
+export const AUDIT_ACTIONS = Object.entries(ACTIONS).flatMap(([subject, verbs]) =>
+  verbs.map((verb) => `${subject}.${verb}` as AuditAction),
+);
+
+export const AuditEntrySchema = v.strictObject({
+  id: v.string(),
+  at: Time,
+  keyId: v.pipe(v.nullable(v.string()), v.description("Null for what was done with AWS credentials.")),
+  keyName: v.string(),
+  action: v.picklist(AUDIT_ACTIONS),
+  subject: v.pipe(
+    v.nullable(v.string()),
+    v.description("A tag, an id, a scope or a filter. Null for the whole project."),
+  ),
+  changes: v.record(v.string(), v.strictObject({ from: v.unknown(), to: v.unknown() })),
+  unconfirmed: v.optional(
+    v.pipe(v.literal(true), v.description("The call is under way or broke off, so it may have done less.")),
+  ),
+});
+export type AuditEntry = v.InferOutput<typeof AuditEntrySchema>;
+
+export const AuditQuerySchema = v.strictObject({
+  since: v.optional(described(QueryTime, "The earliest `at`, as a time such as `now | add -1d`.")),
+  until: v.optional(described(QueryTime, "The latest `at`.")),
+  action: v.optional(oneOf(AUDIT_ACTIONS)),
+  keyId: v.optional(Text),
+  subject: v.optional(described(Name, "Exactly this one, such as a policy's tag.")),
+  ...PageQuerySchema.entries,
+});
+
+export const AUDIT_ENDPOINTS = {
+  listAuditEntries: {
+    methods: ["GET"],
+    path: "/audit",
+    summary: "List who changed what, newest first",
+    access: "admin key",
+    query: AuditQuerySchema,
+    reply: v.strictObject({ entries: v.array(AuditEntrySchema), nextCursor: NextCursor }),
+  },
+} as const satisfies Endpoints;
