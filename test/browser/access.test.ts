@@ -135,7 +135,7 @@ test("a read-only key is offered no change, and a schedule-only key is turned aw
   for (const route of ["/policies", "/pauses", "/triggers?tag=mail", `/triggers/${id}`]) {
     const page = await open(route, { apiKey: reader.apiKey });
     await textOf(page.locator("body")).toMatch(/read-only key.*mail/);
-    expect(await page.locator("main button:not(.plain)").allInnerTexts(), route).toEqual([]);
+    expect(await page.locator("main button:visible:not(.plain)").allInnerTexts(), route).toEqual([]);
   }
   const { apiKey } = await api.call("POST", "/keys", { name: "App", role: "schedule-only" });
   await textOf((await open("/", { apiKey })).locator(".sign-in")).toContain("schedule-only key can't use");

@@ -89,9 +89,13 @@ test("cancelling by filter counts first, and leaves other triggers alone", async
   expect(await statuses()).toEqual(["cancelled", "cancelled", "registered"]);
 });
 
-test("replaying by a filter that lets successes through warns of it", async ({ open, api }) => {
+test("replaying by a filter leaves out successes, and warns if it asks for them", async ({ open, api }) => {
   await api.reach("completed", ...(await api.schedule({ tags: ["billing"] })));
   const page = await open("/triggers?tag=billing");
+  await button(page, "Replay matching…").click();
+  await textOf(page.getByRole("dialog")).toContain("Nothing to replay");
+  await button(page, "Go back").click();
+  await field(page, "Outcome").selectOption("Succeeded");
   await button(page, "Replay matching…").click();
   await textOf(page.getByRole("dialog")).toMatch(/1 trigger will be replayed.*already succeeded/);
 });

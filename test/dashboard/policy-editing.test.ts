@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { changesBetween, mergeEdits } from "../../functions/dashboard/pages/policies/policy-changes.ts";
 import { draftOf, settingsOf } from "../../functions/dashboard/pages/policies/policy-draft.ts";
-import { ON_429, RETRY_ON } from "../../shared/rules/policy-fields.ts";
+import { ON_429, POLICY_DEFAULTS, RETRY_ON } from "../../shared/rules/policy-fields.ts";
 import { applyPolicyChange, validateNewPolicy } from "../../shared/rules/policy-validation.ts";
 
 const orNull = <T>(value: fc.Arbitrary<T>) => fc.option(value, { freq: 3 });
@@ -29,22 +29,41 @@ const policies = fc
   })
   .map((body) => validateNewPolicy(body as never));
 
-test("a merge makes all of my edit, and undoes nothing of theirs without naming a conflict", () => {
+test("a merge with no conflict makes both edits, and mixes no related settings", () => {
   const flat = ({ throughput, ...settings }) => ({ ...settings, ...throughput });
+  const retriesOf = (policy) => Object.entries(policy).filter(([name]) => name.startsWith("retry"));
+  const edits = fc.record({
+    from: policies,
+    names: fc.subarray(["tag", ...Object.keys(POLICY_DEFAULTS)], { maxLength: 3 }),
+  });
+  const seen = new Set<boolean>();
   fc.assert(
-    fc.property(policies, policies, policies, (base, mine, theirs) => {
+    fc.property(policies, edits, edits, (base, ...both) => {
+      const [mine, theirs] = both.map(({ from, names }) => ({
+        ...base,
+        ...Object.fromEntries(names.map((name) => [name, from[name]])),
+      }));
       const { change, conflicts } = mergeEdits(base, mine, theirs);
       const [was, my, their, merged] = [base, mine, theirs, { ...theirs, ...change }].map(flat);
-      const undone = new Set<string>();
+      seen.add(conflicts.length > 0);
       for (const name of Object.keys({ ...was, ...my, ...their })) {
-        expect(merged[name]).toBe(my[name] === was[name] ? their[name] : my[name]);
+        if (my[name] !== was[name]) expect(merged[name]).toBe(my[name]);
         if (their[name] !== was[name] && merged[name] !== their[name])
-          undone.add(name in base ? name : "throughput");
+          expect(conflicts).toContain(name in base ? name : "throughput");
+        if (my[name] === was[name] && their[name] === was[name]) expect(merged[name]).toBe(was[name]);
       }
-      expect(new Set(conflicts)).toEqual(undone);
+      expect([retriesOf(my), retriesOf(their)]).toContainEqual(retriesOf(merged));
     }),
-    { seed: 1 },
+    { seed: 1, numRuns: 1000 },
   );
+  expect(seen.size).toBe(2);
+});
+
+test("an edit of a policy that was renamed meanwhile is a conflict", () => {
+  const base = validateNewPolicy({ tag: "emails", maxConcurrent: 1 });
+  expect(mergeEdits(base, { ...base, maxConcurrent: 2 }, { ...base, tag: "billing" }).conflicts).toEqual([
+    "tag",
+  ]);
 });
 
 test("what was typed in a field that is now hidden is not sent", () => {

@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { axisTop } from "../../functions/dashboard/pages/overview/chart-scale.ts";
-import { windowInWords } from "../../functions/dashboard/pages/policies/policy-words.ts";
+import { retriesInWords, windowInWords } from "../../functions/dashboard/pages/policies/policy-words.ts";
 import { emptyDraft, itemOf } from "../../functions/dashboard/pages/schedule/request-draft.ts";
 import { cronInWords } from "../../functions/dashboard/pages/text/cron-words.ts";
 import { problemIn } from "../../functions/dashboard/pages/text/problems.ts";
 import { formatMs, formatRelative } from "../../functions/dashboard/pages/text/quantities.ts";
 import { DuecallError } from "../../lib/client/index.ts";
+import { POLICY_DEFAULTS } from "../../shared/rules/policy-fields.ts";
 
 test.each([
   [0, "0 ms"],
@@ -52,6 +53,7 @@ test("the schedule form reads headers and crons as people paste them", () => {
 test.each([
   ["A: 1\nno colon", "line 2"],
   ["A: 1\na: 2", "a twice"],
+  ["A: 1\nttr-forward-a: 2", "twice"],
   ["A b: 1", "line 1"],
   ["A: 5 €", "Latin-1"],
   ["HOST: example.com", "can't include HOST"],
@@ -90,4 +92,17 @@ test.each([
   [0, "0 per 1s"],
 ])("a rate of %d a second reads %s", (rate, words) => {
   expect(windowInWords("1s", rate)).toBe(words);
+});
+
+test.each([
+  ["exponential", 0, null, "At once"],
+  ["fixed", 0.4, null, "At once"],
+  ["exponential", 0.4, null, "After 0 s, 1 s, 2 s and so on"],
+  ["exponential", 120, 60, "Every 1 min"],
+  ["exponential", 10, 0, "At once"],
+  ["fixed", 120, 60, "Every 2 min"],
+  ["exponential", 10, 60, "Doubling from 10 s"],
+] as const)("%s retries from %d s up to %s read %s", (retryStrategy, first, longest, words) => {
+  const retries = { retryStrategy, retryInitialDelaySeconds: first, retryMaxDelaySeconds: longest };
+  expect(retriesInWords({ tag: "a", ...POLICY_DEFAULTS, ...retries })).toBe(`${words}, no end`);
 });

@@ -1,8 +1,9 @@
-import { useMutation } from "@tanstack/react-query";
 import type { ReactElement, ReactNode } from "react";
+import { useAction } from "../ui/action.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Form, SubmitButton } from "../ui/form.tsx";
 import { TextBlock } from "../ui/message-parts.tsx";
+import { openDialog } from "../ui/open-dialogs.tsx";
 import { Problem } from "../ui/states.tsx";
 
 interface CreateSecretProps {
@@ -16,7 +17,31 @@ interface CreateSecretProps {
   children: ReactNode;
 }
 
-/** A form that makes a key or a signing secret, and then shows it for the only time. */
+function SecretDialog({
+  name,
+  secret,
+  onClose,
+}: {
+  name: string;
+  secret: string;
+  onClose(): void;
+}): ReactElement {
+  return (
+    <Dialog title="Copy it now" onClose={onClose}>
+      <div className="stack">
+        <p>This is the only time that it is shown.</p>
+        <TextBlock name={name} text={secret} />
+        <footer className="actions">
+          <button type="button" className="primary" onClick={onClose}>
+            Done
+          </button>
+        </footer>
+      </div>
+    </Dialog>
+  );
+}
+
+/** A form that makes a key or a signing secret, and then shows it for the only time, on whichever page is open. */
 export function CreateSecret({
   name,
   buttonLabel,
@@ -24,35 +49,18 @@ export function CreateSecret({
   onDone,
   children,
 }: CreateSecretProps): ReactElement {
-  const create = useMutation({ mutationFn: onCreate });
-
-  function close(): void {
-    create.reset();
-    onDone();
+  async function createAndShow(): Promise<void> {
+    const secret = await onCreate();
+    openDialog((close) => <SecretDialog name={name} secret={secret} onClose={close} />);
   }
-
+  const create = useAction(buttonLabel, createAndShow, onDone);
   return (
-    <>
-      <Form className="panel padded stack" onSubmit={() => create.mutate()}>
-        <div className="inline-form">
-          {children}
-          <SubmitButton isBusy={create.isPending}>{buttonLabel}</SubmitButton>
-        </div>
-        <Problem error={create.error} />
-      </Form>
-      {create.data !== undefined && (
-        <Dialog title="Copy it now" onClose={close}>
-          <div className="stack">
-            <p>This is the only time that it is shown.</p>
-            <TextBlock name={name} text={create.data} />
-            <footer className="actions">
-              <button type="button" className="primary" onClick={close}>
-                Done
-              </button>
-            </footer>
-          </div>
-        </Dialog>
-      )}
-    </>
+    <Form className="panel padded stack" onSubmit={create.start}>
+      <div className="inline-form">
+        {children}
+        <SubmitButton isBusy={create.isPending}>{buttonLabel}</SubmitButton>
+      </div>
+      <Problem error={create.error} />
+    </Form>
   );
 }

@@ -3,9 +3,11 @@ import type { Key } from "../../../../shared/contract/replies.ts";
 import { api } from "../api/client.ts";
 import { useWholeList } from "../api/queries.ts";
 import { signOut } from "../api/session.ts";
+import { once, tookEffect } from "../api/writes.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Confirm } from "../ui/dialog.tsx";
 import { SelectField, TextField } from "../ui/fields.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
 import { Page } from "../ui/page.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -32,7 +34,12 @@ const COLUMNS: Column[] = [
 function NewKeyForm(): ReactElement {
   const [name, setName] = useState("");
   const [role, setRole] = useState<Key["role"]>("standard");
-  const create = async (): Promise<string> => (await api().keys.create({ name, role })).apiKey;
+  async function create(): Promise<string> {
+    const made = await once(["key", name, role], (idempotencyKey) =>
+      api().keys.create({ name, role }, { idempotencyKey }),
+    );
+    return made.apiKey;
+  }
   return (
     <CreateSecret name="API key" buttonLabel="Create key" onCreate={create} onDone={() => setName("")}>
       <TextField label="Name" placeholder="What will use it" required value={name} onChange={setName} />
@@ -41,16 +48,33 @@ function NewKeyForm(): ReactElement {
   );
 }
 
-function KeyList({ ownKey }: { ownKey: Key }): ReactElement {
-  const query = useWholeList("keys", (options) => api().keys.list(options));
-  const [toRevoke, setToRevoke] = useState<Key>();
-
-  async function revoke({ id }: Key): Promise<void> {
-    await api().keys.revoke(id);
-    if (id === ownKey.id) signOut();
+function RevokeDialog({
+  apiKey,
+  isOwn,
+  onClose,
+}: {
+  apiKey: Key;
+  isOwn: boolean;
+  onClose(): void;
+}): ReactElement {
+  async function revoke(): Promise<void> {
+    await tookEffect(api().keys.revoke(apiKey.id));
+    if (isOwn) signOut();
     else toast("Key revoked.");
   }
+  return (
+    <Confirm title="Revoke this key?" confirmLabel="Revoke key" danger onConfirm={revoke} onClose={onClose}>
+      <p>
+        <bdi className="name">{apiKey.name}</bdi> stops working within five seconds. Triggers that it
+        scheduled are still sent.
+      </p>
+      {isOwn && <Notice tone="warning">It is your own key, so you will be signed out.</Notice>}
+    </Confirm>
+  );
+}
 
+function KeyList({ ownKey }: { ownKey: Key }): ReactElement {
+  const query = useWholeList("keys", (options) => api().keys.list(options));
   return (
     <div className="panel">
       <Loaded query={query}>
@@ -70,37 +94,21 @@ function KeyList({ ownKey }: { ownKey: Key }): ReactElement {
                   <TimeAndAge at={key.createdAt} />
                 </td>
                 <td className="row-actions">
-                  <button
-                    type="button"
+                  <DialogButton
                     className="small bad-text"
                     aria-label={`Revoke ${key.name}`}
-                    onClick={() => setToRevoke(key)}
+                    dialog={(close) => (
+                      <RevokeDialog apiKey={key} isOwn={key.id === ownKey.id} onClose={close} />
+                    )}
                   >
                     Revoke
-                  </button>
+                  </DialogButton>
                 </td>
               </tr>
             ))}
           </Table>
         )}
       </Loaded>
-      {toRevoke && (
-        <Confirm
-          title="Revoke this key?"
-          confirmLabel="Revoke key"
-          danger
-          onConfirm={() => revoke(toRevoke)}
-          onClose={() => setToRevoke(undefined)}
-        >
-          <p>
-            <bdi className="name">{toRevoke.name}</bdi> stops working within five seconds. Triggers that it
-            scheduled are still sent.
-          </p>
-          {toRevoke.id === ownKey.id && (
-            <Notice tone="warning">It is your own key, so you will be signed out.</Notice>
-          )}
-        </Confirm>
-      )}
     </div>
   );
 }

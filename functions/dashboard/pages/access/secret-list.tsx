@@ -1,13 +1,15 @@
-import { type ReactElement, type ReactNode, useState } from "react";
+import type { ReactElement, ReactNode } from "react";
 import type { Listing, ListOptions } from "../../../../shared/client/types.ts";
 import type { Credential, SigningSecret } from "../../../../shared/contract/secrets.ts";
 import { usePagedList } from "../api/paged-list.ts";
 import { POLL_MS } from "../api/polling.ts";
+import { tookEffect } from "../api/writes.ts";
 import { TypedFilter } from "../filters/filter-fields.tsx";
 import { TagLink } from "../triggers/trigger-labels.tsx";
 import { useAddressQuery } from "../ui/address-query.ts";
 import { Confirm } from "../ui/dialog.tsx";
 import { ListView } from "../ui/list-view.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
 import { Fact } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -24,23 +26,46 @@ interface SecretListProps<Row extends Secret> {
   advice: string;
   detail: { name: string; of(row: Row): ReactNode };
   effectOfDeleting: string;
+  /** Stands before Delete. */
+  action?(row: Row): ReactNode;
 }
 
 /** A project's credentials or signing secrets. It may have one for each customer, so they are found by tag. */
 export function SecretList<Row extends Secret>(props: SecretListProps<Row>): ReactElement {
-  const { noun, label, group, advice, detail, effectOfDeleting } = props;
+  const { noun, label, group, advice, detail, effectOfDeleting, action } = props;
   const { values, change } = useAddressQuery(["tag"]);
   const list = usePagedList([label, values], (options) => group().list({ ...options, ...values }), {
     pageSize: 50,
     pollMs: () => POLL_MS.slow,
   });
-  const [toDelete, setToDelete] = useState<Row>();
   const columns: Column[] = [
     { name: "Applies to", width: "rest" },
     { name: detail.name, width: "wide" },
-    { name: "Actions", width: "narrow", isUnlabelled: true },
+    { name: "Actions", width: action ? "medium" : "narrow", isUnlabelled: true },
   ];
   const empty = <Empty title={`No ${noun}s`}>{values.tag ? "None has this tag." : advice}</Empty>;
+
+  async function remove({ id }: Row): Promise<void> {
+    await tookEffect(group().delete(id));
+    toast(`Deleted the ${noun}.`);
+  }
+
+  const confirmDelete = (row: Row, close: () => void): ReactElement => (
+    <Confirm
+      title={`Delete this ${noun}?`}
+      confirmLabel={`Delete ${noun}`}
+      danger
+      onConfirm={() => remove(row)}
+      onClose={close}
+    >
+      <dl className="facts inset">
+        <Fact name="URL prefix">{row.urlPrefix}</Fact>
+        <Fact name="Tag">{row.tag}</Fact>
+        <Fact name={detail.name}>{detail.of(row)}</Fact>
+      </dl>
+      <p>{effectOfDeleting}</p>
+    </Confirm>
+  );
 
   return (
     <>
@@ -58,14 +83,14 @@ export function SecretList<Row extends Secret>(props: SecretListProps<Row>): Rea
                   </td>
                   <td>{detail.of(row)}</td>
                   <td className="row-actions">
-                    <button
-                      type="button"
+                    {action?.(row)}
+                    <DialogButton
                       className="small bad-text"
                       aria-label={`Delete the ${noun} for ${row.tag ?? row.urlPrefix}`}
-                      onClick={() => setToDelete(row)}
+                      dialog={(close) => confirmDelete(row, close)}
                     >
                       Delete
-                    </button>
+                    </DialogButton>
                   </td>
                 </tr>
               ))}
@@ -73,26 +98,6 @@ export function SecretList<Row extends Secret>(props: SecretListProps<Row>): Rea
           )}
         </ListView>
       </div>
-      {toDelete && (
-        <Confirm
-          title={`Delete this ${noun}?`}
-          confirmLabel={`Delete ${noun}`}
-          danger
-          onConfirm={() =>
-            group()
-              .delete(toDelete.id)
-              .then(() => toast(`Deleted the ${noun}.`))
-          }
-          onClose={() => setToDelete(undefined)}
-        >
-          <dl className="facts inset">
-            <Fact name="URL prefix">{toDelete.urlPrefix}</Fact>
-            <Fact name="Tag">{toDelete.tag}</Fact>
-            <Fact name={detail.name}>{detail.of(toDelete)}</Fact>
-          </dl>
-          <p>{effectOfDeleting}</p>
-        </Confirm>
-      )}
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { type ReactElement, useState } from "react";
 import type { SigningSecret } from "../../../../shared/contract/secrets.ts";
 import { api } from "../api/client.ts";
+import { once } from "../api/writes.ts";
 import { FIELD_LABELS } from "../text/problems.ts";
 import { bindTo } from "../ui/bind.ts";
 import { SelectField, TextField } from "../ui/fields.tsx";
@@ -16,8 +17,15 @@ function NewSecretForm(): ReactElement {
   const [draft, setDraft] = useState(EMPTY);
   const { by, scope, secret } = draft;
   const bind = bindTo(draft, setDraft);
-  const create = async (): Promise<string> =>
-    (await api().signingSecrets.create({ [by]: scope, secret: secret.trim() || undefined })).secret;
+  // The API stores a given secret once, so one that is made here survives a lost reply.
+  const create = (): Promise<string> =>
+    once(["signing secret", draft], async (token) => {
+      const made = await api().signingSecrets.create({
+        [by]: scope,
+        secret: secret.trim() || `whsec_${token}`,
+      });
+      return made.secret;
+    });
   return (
     <CreateSecret
       name="Signing secret"

@@ -1,4 +1,4 @@
-import { keepPreviousData, type UseQueryResult, useQuery } from "@tanstack/react-query";
+import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import pLimit from "p-limit";
 import type { CallOptions, Listing, PreviewQuery } from "../../../../shared/client/types.ts";
 import type { Pause } from "../../../../shared/contract/flow-endpoints.ts";
@@ -110,7 +110,6 @@ export function useNextRuns(timing: PreviewQuery): UseQueryResult<string[]> {
     queryKey: ["preview", timing],
     queryFn: ({ signal }) => api().preview(timing, { signal }),
     enabled: timing.scheduledAt !== "",
-    placeholderData: keepPreviousData,
     refetchInterval: ({ state }) => !timing.from && !isRefusal(state.error) && every(POLL_MS.usual),
     gcTime: 0,
   });

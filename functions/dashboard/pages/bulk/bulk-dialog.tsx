@@ -1,8 +1,8 @@
-import { useMutation } from "@tanstack/react-query";
 import type { KeyboardEvent } from "react";
 import { type ReactElement, type ReactNode, useEffect, useRef, useState } from "react";
 import { FilterFacts } from "../filters/trigger-filters.tsx";
 import { counted, formatCount } from "../text/quantities.ts";
+import { useAction } from "../ui/action.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { Form, SubmitButton } from "../ui/form.tsx";
 import { Notice, Problem } from "../ui/states.tsx";
@@ -10,7 +10,12 @@ import { toast } from "../ui/toast.tsx";
 import { type BulkTask, runTask, useDryRun } from "./bulk-runs.ts";
 
 const WORDS = {
-  replay: { verb: "Replay", done: "replayed", effect: "Each is sent again now, within its tags' limits." },
+  replay: {
+    verb: "Replay",
+    done: "replayed",
+    effect:
+      "Each is sent again now, within its tags' limits. Successes are left out, unless the outcome asks for them.",
+  },
   cancel: { verb: "Cancel", done: "cancelled", effect: "A cancelled trigger can't be brought back." },
   update: {
     verb: "Change",
@@ -44,24 +49,23 @@ export function BulkDialog({ title, children, isUnready, onClose, ...task }: Bul
   const closed = useRef(new AbortController()).current;
   useEffect(() => () => closed.abort(), [closed]);
 
-  const run = useMutation({
-    mutationFn: () =>
-      runTask(task, { idempotencyKey, shouldStop: () => closed.signal.aborted, onCount: setDoneCount }),
-    onSuccess({ count, wasStopped }) {
-      toast(`${counted(count, "trigger")} ${done}${wasStopped ? " before you stopped." : "."}`);
-      if (!closed.signal.aborted) onClose();
-    },
-  });
+  const [hasBegun, setBegun] = useState(false);
+  async function act(): Promise<void> {
+    setBegun(true);
+    const { count, wasStopped } = await runTask(task, {
+      idempotencyKey,
+      asOf: found.asOf,
+      shouldStop: () => closed.signal.aborted,
+      onCount: setDoneCount,
+    });
+    toast(`${counted(count, "trigger")} ${done}${wasStopped ? " before you stopped." : "."}`);
+  }
+  const run = useAction(title, act, onClose);
   const cronCount = found.byKind?.recurring ?? 0;
-  const mayRepeatSuccesses =
-    action === "replay" &&
-    filters.outcome?.toLowerCase() !== "failed" &&
-    !filters.failedSince &&
-    /completed/i.test(filters.status ?? "completed");
+  const repeatsSuccesses = action === "replay" && filters.outcome?.toLowerCase() === "succeeded";
 
   function headline(): string {
-    if (!run.isIdle)
-      return `${run.isError ? "At least " : ""}${formatCount(doneCount)} of ${matches} ${done}`;
+    if (hasBegun) return `${run.error ? "At least " : ""}${formatCount(doneCount)} of ${matches} ${done}`;
     if (isUnready) return "Not counted yet";
     if (!found.isComplete)
       return found.count > 0 ? `Counting… ${formatCount(found.count)} so far` : "Counting…";
@@ -70,9 +74,9 @@ export function BulkDialog({ title, children, isUnready, onClose, ...task }: Bul
 
   return (
     <Dialog title={title} onClose={onClose}>
-      <Form className="stack" onSubmit={() => run.mutate()}>
+      <Form className="stack" onSubmit={run.start}>
         {children && (
-          <fieldset className="stack" disabled={!run.isIdle}>
+          <fieldset className="stack" disabled={hasBegun}>
             {children}
           </fieldset>
         )}
@@ -80,8 +84,12 @@ export function BulkDialog({ title, children, isUnready, onClose, ...task }: Bul
         {!found.error && (
           <div className="inset" role="status">
             <strong className="headline">{headline()}</strong>
-            {run.isIdle ? <span>{effect}</span> : <progress value={doneCount} max={found.count} />}
-            {run.isError && <span>Continue does the rest, and none of them twice.</span>}
+            {hasBegun ? (
+              <progress aria-label={title} value={doneCount} max={found.count} />
+            ) : (
+              <span>{effect}</span>
+            )}
+            {run.error && <span>Continue does the rest, and none of them twice.</span>}
           </div>
         )}
         {cronCount > 0 && (
@@ -89,8 +97,8 @@ export function BulkDialog({ title, children, isUnready, onClose, ...task }: Bul
             This includes {counted(cronCount, "recurring trigger")}, and so all future runs.
           </Notice>
         )}
-        {mayRepeatSuccesses && (
-          <Notice tone="warning">Triggers that already succeeded are sent again too.</Notice>
+        {repeatsSuccesses && (
+          <Notice tone="warning">These have already succeeded, so their targets get them again.</Notice>
         )}
         <Problem error={run.error ?? found.error} />
         <footer className="actions">
@@ -101,7 +109,7 @@ export function BulkDialog({ title, children, isUnready, onClose, ...task }: Bul
             isBusy={!found.isComplete || found.count === 0 || run.isPending}
             danger={action === "cancel" || action === "erase"}
           >
-            {run.isError ? "Continue" : found.isComplete ? `${verb} ${matches}` : verb}
+            {run.error ? "Continue" : found.isComplete ? `${verb} ${matches}` : verb}
           </SubmitButton>
         </footer>
       </Form>

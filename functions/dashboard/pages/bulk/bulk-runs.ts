@@ -58,6 +58,8 @@ export function useDryRun(task: BulkTask | undefined): DryRun {
 interface RunOptions {
   /** Under the same key, a second run gets the first one's replies, and changes no trigger twice. */
   idempotencyKey: string;
+  /** From the count, so that what came after it is left alone. */
+  asOf: string | undefined;
   /** Asked between calls: one that is under way takes effect anyway, so its count is waited for. */
   shouldStop(): boolean;
   onCount(count: number): void;
@@ -65,7 +67,7 @@ interface RunOptions {
 
 export async function runTask(
   task: BulkTask,
-  { idempotencyKey, shouldStop, onCount }: RunOptions,
+  { idempotencyKey, asOf, shouldStop, onCount }: RunOptions,
 ): Promise<{ count: number; wasStopped: boolean }> {
   const stop = new AbortController();
   let count = 0;
@@ -76,7 +78,7 @@ export async function runTask(
   }
   try {
     return {
-      count: await perform(task, { idempotencyKey, signal: stop.signal, onProgress }),
+      count: await perform(task, { idempotencyKey, asOf, signal: stop.signal, onProgress }),
       wasStopped: false,
     };
   } catch (error) {

@@ -1,21 +1,35 @@
 import { type ReactElement, useState } from "react";
 import { May } from "../access/roles.tsx";
-import { FAILED_SINCE_LABELS } from "../filters/periods.ts";
-import { DialogButton } from "../ui/dialog.tsx";
+import { useTrigger } from "../api/queries.ts";
+import { type Bounds, FAILED_SINCE_LABELS } from "../filters/periods.ts";
+import { ConfirmReplay } from "../triggers/trigger-dialogs.tsx";
 import { SelectField, TextField } from "../ui/fields.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
 import { useSettled } from "../ui/settled.ts";
 import { BulkDialog, ignoreEnter } from "./bulk-dialog.tsx";
 
-function ReplayDialog({ tag: firstTag = "", onClose }: { tag?: string; onClose(): void }): ReactElement {
-  const [typedTag, setTypedTag] = useState(firstTag);
-  const [failedSince, setFailedSince] = useState("");
+/** The filters of the list beside the button. */
+interface Listed extends Bounds {
+  tag?: string;
+  triggerId?: string;
+}
+
+function ReplayDialog({ listed, onClose }: { listed: Listed; onClose(): void }): ReactElement {
+  const { since = "", until } = listed;
+  const [typedTag, setTypedTag] = useState(listed.tag ?? "");
+  const [failedSince, setFailedSince] = useState(since);
   const tag = useSettled(typedTag);
   return (
     <BulkDialog
       title="Replay dead letters"
       action="replay"
-      filters={{ outcome: "failed", tag: tag.trim() || undefined, failedSince: failedSince || undefined }}
+      filters={{
+        outcome: "failed",
+        tag: tag.trim() || undefined,
+        failedSince: failedSince || undefined,
+        failedUntil: until === "now" ? undefined : until,
+      }}
       isUnready={tag !== typedTag}
       onClose={onClose}
     >
@@ -30,7 +44,7 @@ function ReplayDialog({ tag: firstTag = "", onClose }: { tag?: string; onClose()
         />
         <SelectField
           label="Failed"
-          options={FAILED_SINCE_LABELS}
+          options={{ [since]: "In the list's period", ...FAILED_SINCE_LABELS }}
           value={failedSince}
           onChange={setFailedSince}
         />
@@ -39,13 +53,32 @@ function ReplayDialog({ tag: firstTag = "", onClose }: { tag?: string; onClose()
   );
 }
 
-/** `tag` is that of the list beside it. */
-export function ReplayDeadLetters({ tag, className }: { tag?: string; className?: string }): ReactElement {
+function ReplayOne({ triggerId, className }: { triggerId: string; className?: string }): ReactElement | null {
+  const trigger = useTrigger(triggerId).data;
+  if (trigger?.outcome !== "failed") return null;
+  return (
+    <DialogButton
+      className={className}
+      dialog={(close) => <ConfirmReplay trigger={trigger} onClose={close} />}
+    >
+      <Icon name="replay" /> Replay this trigger…
+    </DialogButton>
+  );
+}
+
+export function ReplayDeadLetters({ className, ...listed }: Listed & { className?: string }): ReactElement {
   return (
     <May right="write">
-      <DialogButton className={className} dialog={(close) => <ReplayDialog tag={tag} onClose={close} />}>
-        <Icon name="replay" /> Replay dead letters…
-      </DialogButton>
+      {listed.triggerId === undefined ? (
+        <DialogButton
+          className={className}
+          dialog={(close) => <ReplayDialog listed={listed} onClose={close} />}
+        >
+          <Icon name="replay" /> Replay dead letters…
+        </DialogButton>
+      ) : (
+        <ReplayOne triggerId={listed.triggerId} className={className} />
+      )}
     </May>
   );
 }

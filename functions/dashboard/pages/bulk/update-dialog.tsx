@@ -1,10 +1,14 @@
 import { type ReactElement, useState } from "react";
 import type { TriggerUpdate } from "../../../../shared/client/types.ts";
+import { refuseField } from "../../../../shared/rules/refusal.ts";
+import { parseTags } from "../../../../shared/rules/tags.ts";
+import { refuseOwnApiKey } from "../api/writes.ts";
 import type { TypedFilters } from "../filters/trigger-filters.tsx";
 import { headersIn } from "../text/header-lines.ts";
 import { FIELD_LABELS, problemIn } from "../text/problems.ts";
 import { SelectField, TextArea, TextField } from "../ui/fields.tsx";
 import { useSettled } from "../ui/settled.ts";
+import { Notice } from "../ui/states.tsx";
 import { BulkDialog, ignoreEnter } from "./bulk-dialog.tsx";
 
 interface Choice {
@@ -33,13 +37,19 @@ const CHOICES: Record<keyof typeof CHOICE_LABELS, Choice> = {
   headers: {
     hint: "Name: value, one on each line. With no value, the header is removed.",
     updateOf(text) {
-      const changes = Object.entries(headersIn(text)).map(([name, value]) => [name, value || null]);
+      const headers = headersIn(text);
+      refuseOwnApiKey(headers);
+      const changes = Object.entries(headers).map(([name, value]) => [name, value || null]);
       return { set: { headers: Object.fromEntries(changes) } };
     },
   },
   tags: {
     hint: "Separated by commas. They replace all that each trigger has.",
-    updateOf: (text) => ({ set: { tags: text.split(",") } }),
+    updateOf(text) {
+      const tags = parseTags(text.split(","), "tags");
+      if (tags.length === 0) refuseField("tags", "must name at least one tag");
+      return { set: { tags } };
+    },
   },
 };
 
@@ -56,6 +66,7 @@ export function UpdateDialog({ filters, onClose }: { filters: TypedFilters; onCl
   const [typed, setTyped] = useState("");
   const isSettled = useSettled(typed) === typed;
   const { update, error } = isSettled ? read(CHOICES[name], typed) : {};
+  const earlierBy = /^\s*-(.*)/.exec(update?.shift ?? "")?.[1]?.trim();
   const field = {
     label: FIELD_LABELS[name],
     hint: CHOICES[name].hint,
@@ -81,6 +92,12 @@ export function UpdateDialog({ filters, onClose }: { filters: TypedFilters; onCl
         <TextArea {...field} rows={3} />
       ) : (
         <TextField {...field} onKeyDown={ignoreEnter} />
+      )}
+      {earlierBy && (
+        <Notice tone="warning">
+          <strong>Each one that is due within {earlierBy} is sent at once,</strong> within its tags' limits.
+          That can't be undone.
+        </Notice>
       )}
     </BulkDialog>
   );

@@ -2,10 +2,12 @@ import type { ReactElement } from "react";
 import { Link } from "wouter";
 import type { ExecutionFilter } from "../../../../shared/client/types.ts";
 import type { Execution } from "../../../../shared/contract/replies.ts";
+import { triggerPath } from "../api/addresses.ts";
 import { useExecutions } from "../api/paged-list.ts";
 import { useTriggerOfRow } from "../api/queries.ts";
 import { ReplayDeadLetters } from "../bulk/replay-dead-letters.tsx";
 import { FaultyAddress } from "../filters/faulty-address.tsx";
+import { FilterBar } from "../filters/filter-bar.tsx";
 import { OUTCOME_LABELS, PeriodFilter, TypedFilter } from "../filters/filter-fields.tsx";
 import { PAST_PERIODS } from "../filters/periods.ts";
 import { type AddressValues, useAddressQuery } from "../ui/address-query.ts";
@@ -65,15 +67,25 @@ function FilteredExecutions({
   return (
     <Page
       title="Executions"
-      summary="Every attempt to send a request, newest first."
+      summary={
+        filters.triggerId ? (
+          <>
+            The attempts of <Link href={triggerPath(filters.triggerId)}>one trigger</Link>, newest first.
+          </>
+        ) : (
+          "Every attempt to send a request, newest first."
+        )
+      }
       actions={
         <>
           {isFiltered && <Link href="/executions">Clear filters</Link>}
-          <ReplayDeadLetters tag={filters.tag} className={deadLetterOnly ? "primary" : undefined} />
+          {filters.outcome !== "succeeded" && (
+            <ReplayDeadLetters {...filters} className={deadLetterOnly ? "primary" : undefined} />
+          )}
         </>
       }
     >
-      <div className="filter-bar">
+      <FilterBar filters={query}>
         <TypedFilter label="Tag" value={filters.tag} onCommit={(tag) => onChange({ tag })} />
         <SelectField<string>
           label="Outcome"
@@ -87,7 +99,7 @@ function FilteredExecutions({
           value={deadLetterOnly}
           onChange={(isOn) => onChange({ deadLetterOnly: isOn ? "true" : undefined })}
         />
-      </div>
+      </FilterBar>
       <div className="panel">
         <ListView list={list} empty={empty}>
           {(executions) => (

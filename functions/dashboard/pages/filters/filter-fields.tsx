@@ -45,10 +45,12 @@ export function TypedFilter({ value = "", onCommit, ...field }: TypedFilterProps
 interface BoundProps {
   label: string;
   value: string | undefined;
+  /** An end takes in the whole of the minute that it shows. */
+  isEnd: boolean;
   onCommit(value: string | undefined): void;
 }
 
-function BoundFilter({ label, value, onCommit }: BoundProps): ReactElement {
+function BoundFilter({ label, value, isEnd, onCommit }: BoundProps): ReactElement {
   const zone = useDisplayZone();
   if (value !== undefined && !isInstant(value)) return <TypedFilter {...{ label, value, onCommit }} />;
   return (
@@ -57,7 +59,7 @@ function BoundFilter({ label, value, onCommit }: BoundProps): ReactElement {
       type="datetime-local"
       value={value && toInputValue(value, zone)}
       // What the browser can't read is passed on, for the API to refuse.
-      onCommit={(text) => onCommit(fromInputValue(text, zone) ?? text)}
+      onCommit={(text) => onCommit(fromInputValue(isEnd ? `${text}:59.999` : text, zone) ?? text)}
     />
   );
 }
@@ -92,6 +94,7 @@ export function PeriodFilter({ label, periods, bounds, onChange }: PeriodFilterP
             key={bound}
             label={FIELD_LABELS[bound]}
             value={bounds[bound]}
+            isEnd={bound === "until"}
             onCommit={(value) => onChange({ [bound]: value })}
           />
         ))}

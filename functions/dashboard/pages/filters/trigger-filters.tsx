@@ -18,6 +18,7 @@ export const TRIGGER_FILTER_NAMES = [
   "since",
   "until",
   "failedSince",
+  "failedUntil",
   "sort",
 ] as const;
 
@@ -53,6 +54,13 @@ export function TriggerFilterFields({ filters, onChange }: FilterFieldsProps): R
       />
       {select("sort", { "": "Newest first", due: "Pending, by due time" })}
       {select("failedSince", FAILED_SINCE_LABELS)}
+      {filters.failedUntil && (
+        <TypedFilter
+          label={FIELD_LABELS.failedUntil}
+          value={filters.failedUntil}
+          onCommit={(failedUntil) => onChange({ failedUntil })}
+        />
+      )}
       <PeriodFilter label="Scheduled" periods={ALL_PERIODS} bounds={filters} onChange={onChange} />
     </>
   );
@@ -64,7 +72,7 @@ function boundInWords(text: string | undefined): ReactNode {
 
 /** Every filter that an action will apply. */
 export function FilterFacts({ filters }: { filters: TypedFilters }): ReactElement {
-  const { since, until, failedSince } = filters;
+  const { since, until, failedSince, failedUntil } = filters;
   const period = periodOf(ALL_PERIODS, filters);
   return (
     <dl className="facts" aria-label="Filters">
@@ -77,6 +85,7 @@ export function FilterFacts({ filters }: { filters: TypedFilters }): ReactElemen
       <Fact name="Failed">
         {failedSince && (FAILED_SINCE_LABELS[failedSince] ?? <>since {boundInWords(failedSince)}</>)}
       </Fact>
+      <Fact name="Failed by">{boundInWords(failedUntil)}</Fact>
       <Fact name="Scheduled">{period}</Fact>
       <Fact name="From">{!period && (boundInWords(since) ?? "No start")}</Fact>
       <Fact name="To">{!period && (boundInWords(until) ?? "No end")}</Fact>

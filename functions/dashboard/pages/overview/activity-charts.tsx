@@ -40,7 +40,7 @@ export function AttemptsChart({
   const series: Series[] = [
     { name: "Succeeded", colour: "series-good", values: buckets.map(({ succeeded }) => succeeded) },
     {
-      name: "Failed, retried",
+      name: "Other failures",
       colour: "series-warning",
       values: buckets.map(({ failed, deadLetters }) => failed - deadLetters),
     },

@@ -1,4 +1,4 @@
-import { type ReactElement, useState } from "react";
+import type { ReactElement } from "react";
 import { Link } from "wouter";
 import type { Execution, Trigger } from "../../../../shared/contract/replies.ts";
 import { May } from "../access/roles.tsx";
@@ -12,6 +12,7 @@ import { ConfirmReplay } from "../triggers/trigger-dialogs.tsx";
 import { nameOf, StatusBadge } from "../triggers/trigger-labels.tsx";
 import { TriggersTable } from "../triggers/triggers-table.tsx";
 import { ListView } from "../ui/list-view.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
 import { Panel } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -26,30 +27,24 @@ const COLUMNS: Column[] = [
   { name: "Since then", width: "narrow", isUnlabelled: true },
 ];
 
-interface RowProps {
-  execution: Execution;
-  onReplay(trigger: Trigger): void;
-}
-
-function SinceThen({ execution, trigger, onReplay }: RowProps & { trigger: Trigger }): ReactElement {
+function SinceThen({ execution, trigger }: { execution: Execution; trigger: Trigger }): ReactElement {
   if (trigger.outcome !== "failed") return <StatusBadge trigger={trigger} />;
   if (trigger.attempts > execution.attemptNumber) return <span className="muted">Failed again</span>;
   return (
     <May right="write">
-      <button
-        type="button"
+      {/* Rows move as failures arrive, so a click is confirmed against the trigger's name. */}
+      <DialogButton
         className="small"
         aria-label={`Replay ${nameOf(trigger)}`}
-        onClick={() => onReplay(trigger)}
+        dialog={(close) => <ConfirmReplay trigger={trigger} onClose={close} />}
       >
         Replay
-      </button>
+      </DialogButton>
     </May>
   );
 }
 
-function DeadLetterRow(props: RowProps): ReactElement {
-  const { execution } = props;
+function DeadLetterRow({ execution }: { execution: Execution }): ReactElement {
   const trigger = useTriggerOfRow(execution).data;
   return (
     <tr>
@@ -62,7 +57,7 @@ function DeadLetterRow(props: RowProps): ReactElement {
       <td>
         <TimeAndAge at={execution.completedAt ?? execution.startedAt} />
       </td>
-      <td className="row-actions">{trigger && <SinceThen {...props} trigger={trigger} />}</td>
+      <td className="row-actions">{trigger && <SinceThen execution={execution} trigger={trigger} />}</td>
     </tr>
   );
 }
@@ -70,8 +65,6 @@ function DeadLetterRow(props: RowProps): ReactElement {
 /** Executions, as triggers are listed by when they were made, and last month's may be the one that just failed. */
 export function DeadLettersPanel({ tag }: { tag?: string }): ReactElement {
   const list = useExecutions({ deadLetterOnly: true, tag }, SHOWN_ROWS);
-  // Rows move as failures arrive, so a click is confirmed against the trigger's name.
-  const [toReplay, setToReplay] = useState<Trigger>();
   const actions = list.rows.length > 0 && (
     <>
       <Link href={withQuery("/triggers", { outcome: "failed", tag })}>Failed triggers</Link>
@@ -84,23 +77,24 @@ export function DeadLettersPanel({ tag }: { tag?: string }): ReactElement {
         {(executions) => (
           <Table label="Latest dead letters" columns={COLUMNS}>
             {executions.map((execution) => (
-              <DeadLetterRow key={execution.id} execution={execution} onReplay={setToReplay} />
+              <DeadLetterRow key={execution.id} execution={execution} />
             ))}
           </Table>
         )}
       </ListView>
-      {toReplay && <ConfirmReplay trigger={toReplay} onClose={() => setToReplay(undefined)} />}
     </Panel>
   );
 }
 
 export function RetryingPanel({ tag }: { tag?: string }): ReactElement | null {
   const filter = { status: "retrying", sort: "due", tag } as const;
-  const { rows } = useTriggers(filter, SHOWN_ROWS);
-  if (rows.length === 0) return null;
+  const list = useTriggers(filter, SHOWN_ROWS);
+  if (list.rows.length === 0 && !list.error && (list.isSearching || !list.mayHaveMore)) return null;
   return (
     <Panel title="Retrying" actions={<Link href={withQuery("/triggers", filter)}>See all</Link>}>
-      <TriggersTable label="Retrying" triggers={rows} />
+      <ListView list={list} empty={null}>
+        {(triggers) => <TriggersTable label="Retrying" triggers={triggers} />}
+      </ListView>
     </Panel>
   );
 }

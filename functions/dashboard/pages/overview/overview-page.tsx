@@ -1,7 +1,7 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import type { ReactElement } from "react";
 import { Link } from "wouter";
-import type { OVERVIEW_RANGES, Trigger } from "../../../../shared/contract/replies.ts";
+import type { OVERVIEW_RANGES, Overview } from "../../../../shared/contract/replies.ts";
 import { withQuery } from "../api/addresses.ts";
 import { api } from "../api/client.ts";
 import { POLL_MS, usePolling } from "../api/polling.ts";
@@ -29,13 +29,16 @@ const DUE_COLUMNS: Column[] = [
   { name: "Due", width: "medium" },
 ];
 
-function DueNext({ triggers, tag }: { triggers: Trigger[]; tag?: string }): ReactElement {
+function DueNext({ overview, tag }: { overview: Overview; tag?: string }): ReactElement {
+  const { dueNext: triggers, dueNextIsPartial } = overview;
+  const all = withQuery("/triggers", { sort: "due", tag });
   return (
-    <Panel
-      title="Due next"
-      actions={<Link href={withQuery("/triggers", { sort: "due", tag })}>See all</Link>}
-    >
-      {triggers.length === 0 ? (
+    <Panel title="Due next" actions={<Link href={all}>See all</Link>}>
+      {triggers.length === 0 && dueNextIsPartial ? (
+        <Empty title="No match so far">
+          Later triggers have not been searched. <Link href={all}>Search them</Link>
+        </Empty>
+      ) : triggers.length === 0 ? (
         <Empty title="Nothing is due soon">
           <Link href="/schedule">Schedule a request</Link>
         </Empty>
@@ -69,7 +72,6 @@ export function OverviewPage(): ReactElement {
   const query = useQuery({
     queryKey: ["overview", range, tag],
     queryFn: ({ signal }) => api().overview(range, { tag, signal }),
-    placeholderData: keepPreviousData,
     refetchInterval: every(range === "1h" ? POLL_MS.usual : POLL_MS.slow),
   });
   const { monthQuota = null, monthQuotaRemaining = null } = useProject().data?.project ?? {};
@@ -126,7 +128,7 @@ export function OverviewPage(): ReactElement {
       <DeadLettersPanel tag={tag} />
       <RetryingPanel tag={tag} />
       <div className="side-by-side">
-        {query.data && <DueNext triggers={query.data.dueNext} tag={tag} />}
+        {query.data && <DueNext overview={query.data} tag={tag} />}
         <BacklogPanel />
       </div>
     </Page>

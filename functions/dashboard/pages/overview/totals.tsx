@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import { Link } from "wouter";
 import type { Overview } from "../../../../shared/contract/replies.ts";
-import { withQuery } from "../api/addresses.ts";
+import { type Query, withQuery } from "../api/addresses.ts";
 import { formatCount, formatMs } from "../text/quantities.ts";
 
 interface TileProps {
@@ -27,10 +27,12 @@ function successRate(succeeded: number, attempts: number): string {
 }
 
 export function Totals({ overview: { buckets }, tag }: { overview: Overview; tag?: string }): ReactElement {
-  const total = (name: "succeeded" | "failed" | "deadLetters" | "replayed"): number =>
+  const total = (name: "succeeded" | "failed" | "deadLetters" | "replayed" | "retries"): number =>
     buckets.reduce((sum, bucket) => sum + bucket[name], 0);
   const [succeeded, failed, deadLetters] = [total("succeeded"), total("failed"), total("deadLetters")];
-  const replayed = total("replayed");
+  const [replayed, retries] = [total("replayed"), total("retries")];
+  const attempts = (filters: Query = {}): string =>
+    withQuery("/executions", { ...filters, tag, since: buckets[0]?.at });
   const lateness = buckets.flatMap(({ latenessP99Ms }) => latenessP99Ms ?? []);
   return (
     <div className="tiles">
@@ -38,27 +40,27 @@ export function Totals({ overview: { buckets }, tag }: { overview: Overview; tag
         name="Succeeded"
         value={formatCount(succeeded)}
         note={successRate(succeeded, succeeded + failed)}
-        href={withQuery("/triggers", { outcome: "succeeded", tag })}
+        href={attempts({ outcome: "succeeded" })}
       />
       <Tile
         name="Failed attempts"
         value={formatCount(failed)}
-        note={`${formatCount(failed - deadLetters)} of them retried`}
-        href={withQuery("/executions", { outcome: "failed", tag })}
+        note={`${formatCount(retries)} ${retries === 1 ? "retry" : "retries"} made`}
+        href={attempts({ outcome: "failed" })}
         tone={failed > 0 ? "warning" : undefined}
       />
       <Tile
         name="Dead letters"
         value={formatCount(deadLetters)}
         note={replayed > 0 ? `${formatCount(replayed)} of them replayed since` : "failed, and not retried"}
-        href={withQuery("/executions", { deadLetterOnly: "true", tag })}
+        href={attempts({ deadLetterOnly: "true" })}
         tone={deadLetters > replayed ? "bad" : undefined}
       />
       <Tile
         name="Peak lateness"
         value={lateness.length === 0 ? "–" : formatMs(Math.max(...lateness))}
         note="highest 99th percentile"
-        href={withQuery("/executions", { tag })}
+        href={attempts()}
       />
     </div>
   );

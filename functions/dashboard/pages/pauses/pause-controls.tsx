@@ -1,9 +1,12 @@
 import type { ReactElement } from "react";
 import { Link } from "wouter";
+import type { Pause } from "../../../../shared/contract/flow-endpoints.ts";
 import { useMay } from "../access/roles.tsx";
+import { withQuery } from "../api/addresses.ts";
 import { usePauses } from "../api/queries.ts";
+import { counted } from "../text/quantities.ts";
 import { Badge } from "../ui/badge.tsx";
-import { DialogButton } from "../ui/dialog.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
 import { Notice } from "../ui/states.tsx";
 import { When } from "../ui/time.tsx";
 import { PauseDialog, ResumeDialog } from "./pause-dialogs.tsx";
@@ -18,15 +21,13 @@ export function PauseButton({ scope }: { scope: PauseScope }): ReactElement | nu
   const verb = own ? "Resume" : "Pause";
   return (
     <DialogButton
-      // If someone else acts meanwhile, an open dialog closes rather than turn into its opposite.
-      key={own?.id}
       className="small"
       aria-label={`${verb} ${scopeInWords(scope)}`}
       dialog={(close) =>
         own ? <ResumeDialog pause={own} onClose={close} /> : <PauseDialog scope={scope} onClose={close} />
       }
     >
-      {scope === null ? `${verb} the project` : verb}
+      {scope === null && !own ? "Pause the whole project" : verb}
     </DialogButton>
   );
 }
@@ -38,6 +39,14 @@ export function PausedBadge({ tag }: { tag: string }): ReactElement | null {
   if (!pause) return null;
   return (
     <Badge tone="warning">{pause.tag === tag ? "Paused" : `Paused with ${scopeInWords(pause.tag)}`}</Badge>
+  );
+}
+
+export function WaitingLink({ pause: { tag, waiting } }: { pause: Pause }): ReactElement {
+  return (
+    <Link href={withQuery("/triggers", { status: "queued", tag: tag ?? undefined })}>
+      {counted(waiting, "trigger")}
+    </Link>
   );
 }
 
@@ -53,7 +62,14 @@ export function ProjectPauseNotice(): ReactElement | null {
           It resumes <When at={pause.until} />.{" "}
         </>
       )}
-      {pause.note && <q>{pause.note}</q>} <Link href="/pauses">See pauses</Link>
+      {pause.note && <q>{pause.note}</q>}{" "}
+      {pause.waiting > 0 && (
+        <>
+          <WaitingLink pause={pause} />
+          {pause.waiting === 1 ? " waits" : " wait"}.{" "}
+        </>
+      )}
+      <Link href="/pauses">See pauses</Link>
     </Notice>
   );
 }

@@ -4,42 +4,53 @@ import type { Pause } from "../../../../shared/contract/flow-endpoints.ts";
 import { May } from "../access/roles.tsx";
 import { usePauses } from "../api/queries.ts";
 import { TagLink } from "../triggers/trigger-labels.tsx";
-import { DialogButton } from "../ui/dialog.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
 import { Page, Panel } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { TimeAndAge } from "../ui/time.tsx";
-import { PauseButton } from "./pause-controls.tsx";
-import { PauseDialog } from "./pause-dialogs.tsx";
+import { PauseButton, WaitingLink } from "./pause-controls.tsx";
+import { NO_END, PauseDialog } from "./pause-dialogs.tsx";
 
 const COLUMNS: Column[] = [
   { name: "Paused", width: "rest" },
+  { name: "Waiting", width: "medium" },
   { name: "Since", width: "medium", isOptional: true },
   { name: "Until", width: "medium" },
   { name: "Actions", width: "medium", isUnlabelled: true },
 ];
 
+function PauseRow({ pause }: { pause: Pause }): ReactElement {
+  const { tag, note, createdAt, until } = pause;
+  return (
+    <tr>
+      <td className="lead">
+        {tag === null ? <strong>The whole project</strong> : <TagLink tag={tag} />}
+        {note && (
+          <span className="subline" title={note}>
+            {note}
+          </span>
+        )}
+      </td>
+      <td data-label="Waiting">
+        {pause.waiting > 0 ? <WaitingLink pause={pause} /> : <span className="muted">None</span>}
+      </td>
+      <td className="optional">
+        <TimeAndAge at={createdAt} />
+      </td>
+      <td data-label="Until">{until ? <TimeAndAge at={until} /> : NO_END}</td>
+      <td className="row-actions">
+        <PauseButton scope={tag} />
+      </td>
+    </tr>
+  );
+}
+
 function PausesTable({ pauses }: { pauses: Pause[] }): ReactElement {
   return (
     <Table label="Pauses" columns={COLUMNS}>
-      {pauses.map(({ id, tag, note, createdAt, until }) => (
-        <tr key={id}>
-          <td className="lead">
-            {tag === null ? <strong>The whole project</strong> : <TagLink tag={tag} />}
-            {note && (
-              <span className="subline" title={note}>
-                {note}
-              </span>
-            )}
-          </td>
-          <td className="optional">
-            <TimeAndAge at={createdAt} />
-          </td>
-          <td data-label="Until">{until ? <TimeAndAge at={until} /> : "Resumed by hand"}</td>
-          <td className="row-actions">
-            <PauseButton scope={tag} />
-          </td>
-        </tr>
+      {pauses.map((pause) => (
+        <PauseRow key={pause.id} pause={pause} />
       ))}
     </Table>
   );

@@ -1,4 +1,6 @@
 import type { ReactElement } from "react";
+import { Link } from "wouter";
+import { isTag } from "../../../../shared/rules/tags.ts";
 import { useWaitingTags } from "../api/queries.ts";
 import { TagLink } from "../triggers/trigger-labels.tsx";
 import { ListView } from "../ui/list-view.tsx";
@@ -25,7 +27,11 @@ export function BacklogPanel(): ReactElement {
               <tr key={status.tag}>
                 <td className="lead">
                   <span className="tags">
-                    <TagLink tag={status.tag} />
+                    {isTag(status.tag) ? (
+                      <TagLink tag={status.tag} />
+                    ) : (
+                      <Link href="/triggers?status=queued">Triggers with no tag</Link>
+                    )}
                     <StopBadges {...status} />
                   </span>
                 </td>

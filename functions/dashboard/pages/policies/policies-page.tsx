@@ -1,20 +1,18 @@
-import { type ReactElement, useState } from "react";
+import type { ReactElement } from "react";
 import type { TagPolicy } from "../../../../shared/contract/replies.ts";
 import { indexPolicies, policyCovers, policyOf } from "../../../../shared/rules/policy-resolution.ts";
 import { May } from "../access/roles.tsx";
-import { api } from "../api/client.ts";
 import { usePolicies } from "../api/queries.ts";
 import { formatCount } from "../text/quantities.ts";
 import { useAddressQuery } from "../ui/address-query.ts";
-import { Confirm } from "../ui/dialog.tsx";
 import { TextField } from "../ui/fields.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
 import { Page } from "../ui/page.tsx";
 import { useRemembered } from "../ui/remembered.ts";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { toast } from "../ui/toast.tsx";
 import { BacklogPanel } from "./backlog-panel.tsx";
-import { PolicyDialog, PolicyFacts } from "./policy-dialog.tsx";
+import { PolicyDialog } from "./policy-dialog.tsx";
 import { PolicyRow } from "./policy-row.tsx";
 
 /** Each row polls its tag, and a project may have thousands. */
@@ -28,15 +26,7 @@ const COLUMNS: Column[] = [
   { name: "Actions", width: "wide", isUnlabelled: true },
 ];
 
-type Task = { kind: "add" } | { kind: "edit" | "delete"; policy: TagPolicy };
-
-interface PolicyListProps {
-  policies: TagPolicy[];
-  search: string;
-  onTask(task: Task): void;
-}
-
-function PolicyList({ policies, search, onTask }: PolicyListProps): ReactElement {
+function PolicyList({ policies, search }: { policies: TagPolicy[]; search: string }): ReactElement {
   const [shownCount, setShownCount] = useRemembered("policies shown", PAGE_SIZE);
   const index = indexPolicies(policies);
   const matches = policies.filter(
@@ -54,13 +44,7 @@ function PolicyList({ policies, search, onTask }: PolicyListProps): ReactElement
     <>
       <Table label="Tag policies" columns={COLUMNS}>
         {matches.slice(0, shownCount).map((policy) => (
-          <PolicyRow
-            key={policy.id}
-            own={policy}
-            policy={policyOf(index, policy.tag) ?? policy}
-            onEdit={() => onTask({ kind: "edit", policy })}
-            onDelete={() => onTask({ kind: "delete", policy })}
-          />
+          <PolicyRow key={policy.id} own={policy} policy={policyOf(index, policy.tag) ?? policy} />
         ))}
       </Table>
       {matches.length > shownCount && (
@@ -74,26 +58,19 @@ function PolicyList({ policies, search, onTask }: PolicyListProps): ReactElement
   );
 }
 
-async function deletePolicy(policy: TagPolicy): Promise<void> {
-  await api().policies.delete(policy.id);
-  toast(`Deleted the policy for ${policy.tag}.`);
-}
-
 export function PoliciesPage(): ReactElement {
   const query = usePolicies();
   const { tag = "" } = useAddressQuery(["tag"]).values;
   const [search, setSearch] = useRemembered(`policy search from ${tag}`, tag);
-  const [task, setTask] = useState<Task>();
-  const close = (): void => setTask(undefined);
   return (
     <Page
       title="Tag policies"
       summary="Limits, timeouts and retries for every trigger that carries a tag."
       actions={
         <May right="write">
-          <button type="button" className="primary" onClick={() => setTask({ kind: "add" })}>
+          <DialogButton className="primary" dialog={(close) => <PolicyDialog onClose={close} />}>
             Add policy
-          </button>
+          </DialogButton>
         </May>
       }
     >
@@ -102,24 +79,10 @@ export function PoliciesPage(): ReactElement {
       </div>
       <div className="panel">
         <Loaded query={query}>
-          {(policies) => <PolicyList policies={policies} search={search.trim()} onTask={setTask} />}
+          {(policies) => <PolicyList policies={policies} search={search.trim()} />}
         </Loaded>
       </div>
       <BacklogPanel />
-      {task?.kind === "add" && <PolicyDialog onClose={close} />}
-      {task?.kind === "edit" && <PolicyDialog policy={task.policy} onClose={close} />}
-      {task?.kind === "delete" && (
-        <Confirm
-          title={`Delete the policy for ${task.policy.tag}?`}
-          confirmLabel="Delete policy"
-          danger
-          onConfirm={() => deletePolicy(task.policy)}
-          onClose={close}
-        >
-          <p>Triggers that wait only on its limits are all sent at once. A pause on the tag stays.</p>
-          <PolicyFacts policy={task.policy} />
-        </Confirm>
-      )}
     </Page>
   );
 }

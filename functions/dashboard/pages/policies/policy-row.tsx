@@ -5,8 +5,10 @@ import { May } from "../access/roles.tsx";
 import { useTagStatus } from "../api/queries.ts";
 import { PauseButton } from "../pauses/pause-controls.tsx";
 import { TagLink } from "../triggers/trigger-labels.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
 import { Backlog, LimitUse } from "./limit-use.tsx";
 import { changesBetween } from "./policy-changes.ts";
+import { DeletePolicyDialog, PolicyDialog } from "./policy-dialog.tsx";
 import {
   flowInWords,
   limitsInWords,
@@ -35,11 +37,9 @@ interface PolicyRowProps {
   own: TagPolicy;
   /** With what it inherits from patterns. */
   policy: TagPolicy;
-  onEdit(): void;
-  onDelete(): void;
 }
 
-export function PolicyRow({ own, policy, onEdit, onDelete }: PolicyRowProps): ReactElement {
+export function PolicyRow({ own, policy }: PolicyRowProps): ReactElement {
   const { tag } = own;
   const status = useTagStatus(tag).data;
   const inherits = Object.keys(changesBetween(own, policy)).length > 0;
@@ -75,12 +75,20 @@ export function PolicyRow({ own, policy, onEdit, onDelete }: PolicyRowProps): Re
       <td className="row-actions lead">
         <May right="write">
           <PauseButton scope={tag} />
-          <button type="button" className="small" aria-label={`Edit ${tag}`} onClick={onEdit}>
+          <DialogButton
+            className="small"
+            aria-label={`Edit ${tag}`}
+            dialog={(close) => <PolicyDialog policy={own} onClose={close} />}
+          >
             Edit
-          </button>
-          <button type="button" className="small bad-text" aria-label={`Delete ${tag}`} onClick={onDelete}>
+          </DialogButton>
+          <DialogButton
+            className="small bad-text"
+            aria-label={`Delete ${tag}`}
+            dialog={(close) => <DeletePolicyDialog policy={own} onClose={close} />}
+          >
             Delete
-          </button>
+          </DialogButton>
         </May>
       </td>
     </tr>

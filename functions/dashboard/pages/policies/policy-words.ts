@@ -44,16 +44,35 @@ export function flowInWords({ on429, breakerFailures, fairBy, ordered }: PolicyS
     .join(" · ");
 }
 
+/** The waits as they are, which with rounding and a cap is not always what was written. */
+function waitsInWords(policy: PolicySettings): string {
+  const first = policy.retryInitialDelaySeconds ?? 0;
+  const longest = policy.retryStrategy === "fixed" ? first : (policy.retryMaxDelaySeconds ?? Infinity);
+  const waitAfter = (retries: number): number => Math.round(Math.min(first * 2 ** retries, longest));
+  if (first === 0 || Math.round(longest) === 0) return "At once";
+  if (first >= longest) return `Every ${formatSeconds(waitAfter(0))}`;
+  if (Number.isInteger(first)) return `Doubling from ${formatSeconds(first)}`;
+  return `After ${[0, 1, 2].map((retries) => formatSeconds(waitAfter(retries))).join(", ")} and so on`;
+}
+
 export function retriesInWords(policy: PolicySettings): string {
   const { retryStrategy, retryMaxAttempts } = policy;
-  if (retryStrategy === "none") return "None";
-  const attempts = retryMaxAttempts === null ? "no end" : counted(retryMaxAttempts, "attempt");
-  // Each wait is rounded to whole seconds.
-  const seconds = Math.round(policy.retryInitialDelaySeconds ?? 0);
-  if (retryStrategy === "fixed" && seconds === 0) return `At once, ${attempts}`;
-  return `${retryStrategy === "fixed" ? "Every" : "Doubling from"} ${formatSeconds(seconds)}, ${attempts}`;
+  if (retryStrategy === "none" || retryMaxAttempts === 1) return "None";
+  return `${waitsInWords(policy)}, ${retryMaxAttempts === null ? "no end" : counted(retryMaxAttempts, "attempt")}`;
 }
 
 export function timeoutInWords({ requestTimeoutSeconds }: PolicySettings): string {
   return requestTimeoutSeconds === null ? "Default" : formatSeconds(requestTimeoutSeconds);
+}
+
+/** Any one setting, for where two values of it are compared. */
+export function settingInWords(name: keyof PolicySettings, value: unknown): string {
+  if (value === null) return "Not set";
+  if (typeof value === "boolean") return value ? "Yes" : "No";
+  if (name === "throughput")
+    return Object.entries(value as Record<string, number>)
+      .map(([window, rate]) => windowInWords(window, rate))
+      .join(", ");
+  const labels: Record<string, Record<string, string>> = { retryOn: RETRY_ON_LABELS, on429: ON_429_LABELS };
+  return labels[name]?.[String(value)] ?? String(value);
 }

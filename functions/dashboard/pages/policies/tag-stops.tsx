@@ -4,8 +4,9 @@ import { May } from "../access/roles.tsx";
 import { api } from "../api/client.ts";
 import { PausedBadge } from "../pauses/pause-controls.tsx";
 import { Badge } from "../ui/badge.tsx";
-import { Confirm, DialogButton } from "../ui/dialog.tsx";
-import { Time } from "../ui/time.tsx";
+import { Confirm } from "../ui/dialog.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
+import { Time, useHasPassed, When } from "../ui/time.tsx";
 import { toast } from "../ui/toast.tsx";
 import { hasRateOfZero } from "./policy-words.ts";
 
@@ -16,13 +17,37 @@ interface StopBadgesProps {
   hold?: TagStatus["hold"];
 }
 
+type TagHold = NonNullable<TagStatus["hold"]>;
+
+const HOLD_LABELS: Record<TagHold["reason"], string> = {
+  "429": "Held by a 429",
+  breaker: "Held by its breaker",
+};
+
+function HoldBadge({ hold }: { hold: TagHold }): ReactElement {
+  if (useHasPassed(hold.until)) return <Badge tone="warning">Next request is a test</Badge>;
+  return <Badge tone="bad">{HOLD_LABELS[hold.reason]}</Badge>;
+}
+
+function HoldTimes({ hold: { since, until } }: { hold: TagHold }): ReactElement {
+  return useHasPassed(until) ? (
+    <span>
+      Its wait ended <When at={until} />. The next request tests the target, and its answer decides.
+    </span>
+  ) : (
+    <span>
+      Held from <Time at={since} /> until <Time at={until} />. Then one request tests the target.
+    </span>
+  );
+}
+
 /** Each thing that stops a tag altogether. */
 export function StopBadges({ tag, policy, hold }: StopBadgesProps): ReactElement {
   return (
     <>
       <PausedBadge tag={tag} />
       {hasRateOfZero(policy) && <Badge tone="warning">Rate of 0</Badge>}
-      {hold && <Badge tone="bad">{hold.reason === "429" ? "Held by a 429" : "Held by its breaker"}</Badge>}
+      {hold && <HoldBadge hold={hold} />}
     </>
   );
 }
@@ -36,9 +61,7 @@ export function Hold({ status: { tag, hold } }: { status: TagStatus }): ReactEle
       .then(() => toast(`Released the hold on ${tag}.`));
   return (
     <div className="hold">
-      <span>
-        Held from <Time at={hold.since} /> until <Time at={hold.until} />. Then one request tests the target.
-      </span>
+      <HoldTimes hold={hold} />
       <May right="write">
         <DialogButton
           className="small"

@@ -1,11 +1,11 @@
 import type { TriggerItem } from "../../../../shared/client/types.ts";
 import type { Method } from "../../../../shared/rules/trigger-input.ts";
 import { METHODS } from "../../../../shared/rules/trigger-input.ts";
-import { weightsFromText } from "../../../../shared/rules/weights.ts";
 import { ZONE_PREFIX } from "../text/cron-words.ts";
 import { headersIn } from "../text/header-lines.ts";
+import { type FieldTexts, fieldsThatApply, textsOf, valuesOf } from "../triggers/field-texts.ts";
 
-export interface RequestDraft {
+export interface RequestDraft extends FieldTexts {
   method: Method;
   url: string;
   headers: string;
@@ -16,12 +16,6 @@ export interface RequestDraft {
   time: string;
   cron: string;
   timezone: string;
-  title: string;
-  tags: string;
-  weights: string;
-  customKey: string;
-  expiresAt: string;
-  callbackUrl: string;
   runMissed: boolean;
   skipsOverlap: boolean;
 }
@@ -38,12 +32,7 @@ export function emptyDraft(timezone: string): RequestDraft {
     time: "",
     cron: "0 9 * * MON-FRI",
     timezone,
-    title: "",
-    tags: "",
-    weights: "",
-    customKey: "",
-    expiresAt: "",
-    callbackUrl: "",
+    ...textsOf(),
     runMissed: false,
     skipsOverlap: false,
   };
@@ -72,7 +61,6 @@ export function zoneOf({ when, cron, timezone }: RequestDraft, displayZone: stri
 
 /** Fields that the form hides are left out. */
 export function itemOf(draft: RequestDraft, displayZone: string): TriggerItem {
-  const optional = (text: string): string | undefined => text.trim() || undefined;
   return {
     method: draft.method,
     url: draft.url.trim(),
@@ -80,12 +68,7 @@ export function itemOf(draft: RequestDraft, displayZone: string): TriggerItem {
     body: carriesBody(draft.method) && draft.body !== "" ? draft.body : undefined,
     scheduledAt: scheduledAtOf(draft),
     timezone: zoneOf(draft, displayZone),
-    title: optional(draft.title),
-    tags: draft.tags.split(","),
-    weights: weightsFromText(draft.weights, "weights"),
-    customKey: optional(draft.customKey),
-    expiresAt: optional(draft.expiresAt),
-    callbackUrl: optional(draft.callbackUrl),
+    ...valuesOf(draft, fieldsThatApply(draft, draft.when === "cron"), undefined),
     runMissed: (draft.when === "time" && draft.runMissed) || undefined,
     overlap: draft.when === "cron" && draft.skipsOverlap ? "skip" : undefined,
   };

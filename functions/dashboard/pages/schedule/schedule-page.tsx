@@ -1,43 +1,25 @@
-import { useMutation } from "@tanstack/react-query";
-import { type ReactElement, useEffect, useRef, useState } from "react";
-import { Link, useLocation } from "wouter";
-import type { Trigger } from "../../../../shared/contract/replies.ts";
+import { type ReactElement, useEffect, useRef } from "react";
+import { useLocation } from "wouter";
 import { triggerPath } from "../api/addresses.ts";
-import { api } from "../api/client.ts";
 import { useProject } from "../api/queries.ts";
 import { useDisplayZone } from "../shell/preferences.ts";
-import { type FieldName, problemIn } from "../text/problems.ts";
-import { TriggerSubject } from "../triggers/trigger-labels.tsx";
+import { problemIn } from "../text/problems.ts";
+import { fieldsThatApply, type TextName } from "../triggers/field-texts.ts";
+import { TableFields } from "../triggers/table-fields.tsx";
+import { useAction } from "../ui/action.ts";
 import { bindTo } from "../ui/bind.ts";
-import { Confirm } from "../ui/dialog.tsx";
+import { ObjectionDialog } from "../ui/dialog.tsx";
 import { type FieldProps, SelectField, TextArea, TextField } from "../ui/fields.tsx";
 import { Form, SubmitButton } from "../ui/form.tsx";
 import { Page, Panel } from "../ui/page.tsx";
 import { useRemembered } from "../ui/remembered.ts";
 import { Notice } from "../ui/states.tsx";
-import { toast } from "../ui/toast.tsx";
 import { carriesBody, emptyDraft, itemOf, METHOD_LABELS, type RequestDraft } from "./request-draft.ts";
-import { findReplaced, refusePastTime, replyInWords } from "./submit-request.ts";
+import { submitRequest } from "./submit-request.tsx";
 import { WhenFields } from "./when-fields.tsx";
-
-type TextName = FieldName & keyof RequestDraft;
 
 /** Their refusals stand above the button, since what shows them depends on the kind of time. */
 const WHEN_FIELDS = ["scheduledAt", "timezone"];
-
-function ReplacedTrigger({ trigger }: { trigger: Trigger }): ReactElement {
-  return (
-    <>
-      <TriggerSubject trigger={trigger} />
-      <p>
-        It has this custom key.{" "}
-        {trigger.kind === "recurring" && <strong>Its cron, {trigger.cron}, would end. </strong>}
-        Its time, headers, body and tags would all give way to what is in the form. To change some and keep
-        the rest, <Link href={triggerPath(trigger.id)}>open it and press Edit</Link>.
-      </p>
-    </>
-  );
-}
 
 export function SchedulePage(): ReactElement {
   const [, navigate] = useLocation();
@@ -48,27 +30,19 @@ export function SchedulePage(): ReactElement {
     draft: emptyDraft(displayZone),
     idempotencyKey: "",
   });
-  const [replaced, setReplaced] = useState<Trigger>();
 
-  async function schedule(): Promise<void> {
-    const { url, ...options } = itemOf(draft, displayZone);
-    const reply = await api().schedule(url, { ...options, idempotencyKey });
-    toast(replyInWords(reply));
-    remember(undefined);
-    navigate(triggerPath(reply.triggerId));
-  }
-
-  const submit = useMutation({
-    async mutationFn() {
-      const item = itemOf(draft, displayZone);
-      if (draft.when === "time" && !draft.runMissed) await refusePastTime(item);
-      const holder = await findReplaced(item);
-      if (holder) setReplaced(holder);
-      else await schedule();
-    },
-  });
+  const options = {
+    idempotencyKey,
+    mustBeAhead: draft.when === "time" && !draft.runMissed,
+    onScheduled: () => remember(undefined),
+  };
+  const submit = useAction(
+    "Schedule",
+    () => submitRequest(itemOf(draft, displayZone), options),
+    (id) => navigate(triggerPath(id)),
+  );
   const problem = submit.error && problemIn(submit.error);
-  const isBesideField = problem?.field && !WHEN_FIELDS.includes(problem.field);
+  const isBesideField = problem?.field && problem.field in draft && !WHEN_FIELDS.includes(problem.field);
 
   const form = useRef<HTMLFormElement>(null);
   useEffect(() => {
@@ -79,7 +53,7 @@ export function SchedulePage(): ReactElement {
     remember({ draft: { ...draft, ...changes }, idempotencyKey: crypto.randomUUID() });
   }
 
-  function field(name: TextName): FieldProps {
+  function field(name: TextName | "url" | "headers" | "body"): FieldProps {
     return { ...bindTo(draft, change)(name), error: problem?.field === name ? problem.text : undefined };
   }
 
@@ -87,7 +61,7 @@ export function SchedulePage(): ReactElement {
     return <Page title="Schedule a request" summary="A read-only key can't schedule requests." />;
   return (
     <Page title="Schedule a request" summary="Send it once, now or later, or again and again on a cron.">
-      <Form ref={form} className="side-by-side" onSubmit={() => submit.mutate()}>
+      <Form ref={form} className="side-by-side" onSubmit={submit.start}>
         <Panel title="Request">
           <div className="padded stack">
             <div className="method-and-url">
@@ -121,30 +95,7 @@ export function SchedulePage(): ReactElement {
           </Panel>
           <Panel title="Optional">
             <div className="padded stack">
-              <div className="field-row">
-                <TextField {...field("title")} hint="A label for people." />
-                <TextField {...field("tags")} hint="Separated by commas." />
-              </div>
-              <div className="field-row">
-                <TextField {...field("customKey")} hint="Replaces a pending trigger with this key." />
-                <TextField
-                  {...field("expiresAt")}
-                  placeholder="now | add 1h"
-                  hint="Here, now is the scheduled time."
-                />
-              </div>
-              <div className="field-row">
-                <TextField
-                  {...field("callbackUrl")}
-                  inputMode="url"
-                  hint="Told when the trigger completes or expires."
-                />
-                <TextField
-                  {...field("weights")}
-                  placeholder="llm-tokens=4000"
-                  hint="What it counts in a tag's throughput."
-                />
-              </div>
+              <TableFields fields={fieldsThatApply(draft, draft.when === "cron")} bind={field} />
             </div>
           </Panel>
           {problem && !isBesideField && <Notice tone="bad">{problem.text}</Notice>}
@@ -153,17 +104,7 @@ export function SchedulePage(): ReactElement {
           </footer>
         </div>
       </Form>
-      {replaced && (
-        <Confirm
-          title="Replace this trigger?"
-          confirmLabel="Replace trigger"
-          danger
-          onConfirm={schedule}
-          onClose={() => setReplaced(undefined)}
-        >
-          <ReplacedTrigger trigger={replaced} />
-        </Confirm>
-      )}
+      <ObjectionDialog action={submit} />
     </Page>
   );
 }

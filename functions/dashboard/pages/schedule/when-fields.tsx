@@ -4,6 +4,7 @@ import { useDisplayZone } from "../shell/preferences.ts";
 import { cronInWords } from "../text/cron-words.ts";
 import { problemIn } from "../text/problems.ts";
 import { TIME_UNIT_LABELS } from "../text/quantities.ts";
+import { wallTimeIn } from "../text/times.ts";
 import { NextRuns } from "../triggers/next-runs.tsx";
 import { bindTo } from "../ui/bind.ts";
 import { Checkbox, type FieldProps, Segments, SelectField, TextField } from "../ui/fields.tsx";
@@ -22,15 +23,35 @@ interface PreviewProps {
   whenPast: string;
 }
 
+/** `at` is the instant that was made of the date and time `typed`. */
+export function SkippedTimeNote({
+  typed,
+  at,
+  zone,
+}: {
+  typed: string;
+  at: string | undefined;
+  zone: string;
+}): ReactElement | null {
+  const shown = at && /^[\d-]{10}T\d\d:\d\d$/.test(typed) && wallTimeIn(at, zone);
+  if (!shown || shown === typed) return null;
+  return (
+    <Notice tone="warning">
+      The clocks in {zone} skip {typed.slice(11)} on that day, so it is sent at {shown.slice(11)}.
+    </Notice>
+  );
+}
+
 export function TimePreview(typed: PreviewProps): ReactElement | null {
   const scheduledAt = useSettled(typed.scheduledAt);
   const timezone = useSettled(typed.timezone ?? "") || undefined;
-  const { data: times, error, isPlaceholderData } = useNextRuns({ scheduledAt, timezone, count: 3 });
+  const { data: times, error } = useNextRuns({ scheduledAt, timezone, count: 3 });
   if (scheduledAt === "" || !(times || error)) return null;
   const warning = error ? problemIn(error).text : times?.length === 0 && typed.whenPast;
   return (
-    <div aria-busy={isPlaceholderData || scheduledAt !== typed.scheduledAt || timezone !== typed.timezone}>
+    <div className="stack" aria-busy={scheduledAt !== typed.scheduledAt || timezone !== typed.timezone}>
       {warning ? <Notice tone="warning">{warning}</Notice> : <NextRuns times={times ?? []} />}
+      <SkippedTimeNote typed={scheduledAt} at={times?.[0]} zone={timezone ?? "UTC"} />
     </div>
   );
 }

@@ -5,6 +5,7 @@ import { useProject } from "../api/queries.ts";
 import logo from "../logo.svg";
 import { ProjectPauseNotice } from "../pauses/pause-controls.tsx";
 import { Icon, type IconName } from "../ui/icon.tsx";
+import { OpenDialogs } from "../ui/open-dialogs.tsx";
 import { Notice } from "../ui/states.tsx";
 import { useStore } from "../ui/store.ts";
 import { Toast } from "../ui/toast.tsx";
@@ -88,6 +89,7 @@ export function Layout({ children }: { children: ReactNode }): ReactElement {
         <ProjectPauseNotice />
         <CrashBoundary key={path}>{children}</CrashBoundary>
       </main>
+      <OpenDialogs />
       <Toast />
     </div>
   );

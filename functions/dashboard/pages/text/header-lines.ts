@@ -9,7 +9,8 @@ export function headersIn(text: string): Record<string, string> {
     const colon = line.indexOf(":");
     const name = line.slice(0, Math.max(colon, 0)).trim();
     const value = line.slice(colon + 1).trim();
-    const lowerName = name.toLowerCase();
+    // The API sends `ttr-forward-NAME` in place of any `NAME`.
+    const lowerName = name.toLowerCase().replace(/^ttr-forward-/, "");
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name))
       refuseField("headers", `must each be "Name: value", and line ${index + 1} is not`);
     if (/[^\t -~\u0080-\u00ff]/.test(value))

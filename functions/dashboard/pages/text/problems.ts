@@ -1,4 +1,9 @@
 import { DuecallError } from "../../../../shared/client/errors.ts";
+import {
+  byField,
+  FIELD_LIST,
+  type FieldName as TriggerFieldName,
+} from "../../../../shared/rules/trigger-fields.ts";
 import { ApiError } from "../../../../shared/runtime/errors.ts";
 
 export const KEY_REFUSED =
@@ -6,17 +11,10 @@ export const KEY_REFUSED =
 
 /** What the forms call each of the API's fields. */
 export const FIELD_LABELS = {
-  url: "URL",
+  ...byField<Record<TriggerFieldName, string>>(FIELD_LIST, ({ label }) => label),
   headers: "Headers",
   body: "Body",
   scheduledAt: "The time",
-  timezone: "Time zone",
-  title: "Title",
-  tags: "Tags",
-  weights: "Weights",
-  customKey: "Custom key",
-  expiresAt: "Expires",
-  callbackUrl: "Callback URL",
   tag: "Tag",
   note: "Note",
   name: "Name",
@@ -26,6 +24,7 @@ export const FIELD_LABELS = {
   since: "From",
   until: "To",
   failedSince: "Failed",
+  failedUntil: "Failed by",
   sort: "Order",
   shift: "Move by",
   origin: "Origin",
@@ -59,6 +58,18 @@ const isFieldName = (name: string): name is FieldName => Object.hasOwn(FIELD_LAB
 /** A user's own text is quoted, and is matched whole so that it stays as it is. */
 const QUOTED_OR_NAME = /"(?:[^"\\]|\\.)*"|\b(?:set\.|oauth2\.)?(\w+)/g;
 
+/** What the API says to a program, and the page to a person. */
+const REWORDINGS: [api: RegExp, page: string][] = [
+  [/use set\.url$/, 'choose "Their whole URL"'],
+  [/, or null$/, ", or empty the field"],
+  [/\. To remove the stored one, add "body": null$/, ""],
+  [/ later than until$/, " later than To"],
+  [/^sort can be due only for pending triggers.*/, "Only pending triggers can be listed by due time"],
+  [/^Send at least one filter.*/, "Set at least one filter"],
+  [/^Send exactly one of urlPrefix and tag$/, "Give a URL prefix or a tag"],
+  [/^until must be in the future$/, "The pause must end in the future"],
+];
+
 /** An error in the dashboard's words, and the field that it is about. */
 export function problemIn(error: Error): { field?: FieldName; text: string } {
   if (error instanceof DuecallError) {
@@ -67,8 +78,9 @@ export function problemIn(error: Error): { field?: FieldName; text: string } {
   } else if (!(error instanceof ApiError)) return { text: error.message };
 
   const [, name = ""] = /^(?:set\.|oauth2\.)?(\w+)/.exec(error.field ?? "") ?? [];
+  const reworded = REWORDINGS.reduce((message, [api, page]) => message.replace(api, page), error.message);
   // A name such as `url` is also a plain word, so it counts only as the sentence's subject.
-  const text = error.message.replace(QUOTED_OR_NAME, (match, word: string | undefined, at: number) =>
+  const text = reworded.replace(QUOTED_OR_NAME, (match, word: string | undefined, at: number) =>
     word && isFieldName(word) && (/[A-Z\d]/.test(word) || (at === 0 && word === name))
       ? FIELD_LABELS[word]
       : match,

@@ -33,3 +33,12 @@ export function fromInputValue(value: string, timeZone: string): string | undefi
   const at = new Date(timeZone === "UTC" ? `${value}Z` : value);
   return Number.isNaN(at.getTime()) ? undefined : at.toISOString();
 }
+
+/** What a zone's clocks show at an instant, as a `datetime-local` input has it. Undefined if the browser lacks the zone. */
+export function wallTimeIn(at: string, timeZone: string): string | undefined {
+  try {
+    return new Date(at).toLocaleString("sv-SE", { timeZone }).replace(" ", "T").slice(0, 16);
+  } catch {
+    return undefined;
+  }
+}

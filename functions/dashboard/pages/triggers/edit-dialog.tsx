@@ -4,14 +4,23 @@ import type { Trigger } from "../../../../shared/contract/replies.ts";
 import { May } from "../access/roles.tsx";
 import { api } from "../api/client.ts";
 import { bareCron, carriesBody, METHOD_LABELS } from "../schedule/request-draft.ts";
-import { CronField, SKIP_OVERLAP_LABEL, TimePreview, ZoneField } from "../schedule/when-fields.tsx";
+import {
+  CronField,
+  SKIP_OVERLAP_LABEL,
+  SkippedTimeNote,
+  TimePreview,
+  ZoneField,
+} from "../schedule/when-fields.tsx";
 import { useDisplayZone } from "../shell/preferences.ts";
+import { fromInputValue } from "../text/times.ts";
 import { bindTo } from "../ui/bind.ts";
 import { Confirm } from "../ui/dialog.tsx";
 import { Checkbox, SelectField, TextArea, TextField } from "../ui/fields.tsx";
 import { Notice, Problem } from "../ui/states.tsx";
-import { toast } from "../ui/toast.tsx";
-import { changeOf, type EditDraft, editDraftOf } from "./edit-draft.ts";
+import { type EditDraft, editDraftOf, withStored } from "./edit-draft.ts";
+import { fieldsThatApply, type TextName } from "./field-texts.ts";
+import { saveEdit } from "./save-edit.tsx";
+import { TableFields } from "./table-fields.tsx";
 import type { TriggerDialogProps } from "./trigger-dialogs.tsx";
 
 const MOVABLE: Trigger["status"][] = ["registered", "queued", "retrying", "skipped"];
@@ -27,7 +36,11 @@ function TimeFields({ trigger, draft, onChange }: FieldsProps): ReactElement {
   const zone = useDisplayZone();
   if (MOVABLE.includes(trigger.status))
     return (
-      <TextField type="datetime-local" hint={`In ${zone}.`} required {...bind("time", "Date and time")} />
+      <>
+        {" "}
+        <TextField type="datetime-local" hint={`In ${zone}.`} required {...bind("time", "Date and time")} />
+        <SkippedTimeNote typed={draft.time} at={fromInputValue(draft.time, zone)} zone={zone} />
+      </>
     );
   if (trigger.kind !== "recurring")
     return <Notice tone="neutral">An edit sends nothing. It applies to the next retry or replay.</Notice>;
@@ -100,21 +113,17 @@ export function EditDialog({ trigger, onClose }: TriggerDialogProps): ReactEleme
     onSuccess({ url, body, callbackUrl }) {
       const stored = { url, body: body ?? "", callbackUrl: callbackUrl ?? "" };
       setBefore({ ...before, ...stored });
-      setDraft((typed) => ({
-        ...typed,
-        url,
-        body: typed.body || stored.body,
-        callbackUrl: typed.callbackUrl || stored.callbackUrl,
-      }));
+      setDraft((typed) => withStored(before, typed, stored));
     },
   });
 
-  async function save(): Promise<void> {
-    const change = changeOf(before, draft, zone);
-    if (Object.keys(change).length === 0) return;
-    await api().triggers.update(trigger.id, change);
-    toast("Saved.");
-  }
+  const mayReveal = reveal.isIdle || reveal.isError;
+  const save = (): Promise<void> => saveEdit({ opened: trigger, before, draft, zone });
+  const fields = fieldsThatApply(draft, trigger.kind === "recurring").filter(
+    ([name, { isSecret }]) =>
+      (isSecret || name in trigger) && !(name === "customKey" && trigger.kind === "instance"),
+  );
+  const isHidden = (name: TextName): boolean => !(name in trigger) && !reveal.isSuccess;
 
   return (
     <Confirm title="Edit trigger" wide confirmLabel="Save changes" onConfirm={save} onClose={onClose}>
@@ -129,26 +138,18 @@ export function EditDialog({ trigger, onClose }: TriggerDialogProps): ReactEleme
       </div>
       <TimeFields trigger={trigger} draft={draft} onChange={setDraft} />
       <MessageFields trigger={trigger} draft={draft} onChange={setDraft} />
-      <div className="field-row">
-        <TextField {...bind("title")} />
-        <TextField {...bind("tags")} />
-        <TextField {...bind("weights")} />
-      </div>
-      <div className="field-row">
-        {trigger.kind !== "instance" && <TextField {...bind("customKey")} />}
-        <TextField
-          placeholder={trigger.kind === "recurring" ? "Unchanged" : "Never"}
-          {...bind("expiresAt")}
-        />
-        <TextField
-          inputMode="url"
-          placeholder={reveal.isSuccess ? "None" : "Unchanged"}
-          {...bind("callbackUrl")}
-        />
-      </div>
+      <TableFields
+        fields={fields}
+        bind={(name) => ({ ...bind(name), placeholder: isHidden(name) ? "Unchanged" : undefined })}
+      />
       <div className="actions">
         <May right="admin">
-          <button type="button" className="small" disabled={reveal.isSuccess} onClick={() => reveal.mutate()}>
+          <button
+            type="button"
+            className="small"
+            aria-disabled={!mayReveal}
+            onClick={() => mayReveal && reveal.mutate()}
+          >
             Fill in stored values
           </button>
         </May>

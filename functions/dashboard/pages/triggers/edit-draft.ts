@@ -3,12 +3,12 @@ import type { Trigger } from "../../../../shared/contract/replies.ts";
 import { unambiguousCron } from "../../../../shared/rules/cron-ambiguity.ts";
 import { refuseField } from "../../../../shared/rules/refusal.ts";
 import type { Method } from "../../../../shared/rules/trigger-input.ts";
-import { weightsFromText } from "../../../../shared/rules/weights.ts";
 import { bareCron, carriesBody } from "../schedule/request-draft.ts";
 import { headersIn } from "../text/header-lines.ts";
 import { fromInputValue, toInputValue } from "../text/times.ts";
+import { type FieldTexts, TEXT_FIELDS, textsOf, valuesOf } from "./field-texts.ts";
 
-export interface EditDraft {
+export interface EditDraft extends FieldTexts {
   method: Method;
   url: string;
   /** In the display's zone. */
@@ -21,18 +21,6 @@ export interface EditDraft {
   removedHeaders: string[];
   replacesBody: boolean;
   body: string;
-  title: string;
-  tags: string;
-  weights: string;
-  customKey: string;
-  expiresAt: string;
-  callbackUrl: string;
-}
-
-export function weightsAsText(weights: Trigger["weights"]): string {
-  return Object.entries(weights)
-    .map(([tag, weight]) => `${tag}=${weight}`)
-    .join(", ");
 }
 
 export function editDraftOf(trigger: Trigger, zone: string): EditDraft {
@@ -47,12 +35,7 @@ export function editDraftOf(trigger: Trigger, zone: string): EditDraft {
     removedHeaders: [],
     replacesBody: false,
     body: "",
-    title: trigger.title ?? "",
-    tags: trigger.tags.join(", "),
-    weights: weightsAsText(trigger.weights),
-    customKey: trigger.customKey ?? "",
-    expiresAt: trigger.expiresAt ?? "",
-    callbackUrl: "",
+    ...textsOf(trigger),
   };
 }
 
@@ -74,21 +57,29 @@ function headerChanges({ headers, removedHeaders }: EditDraft): HeaderChanges {
 /** Only what was edited, so that the API keeps the rest: hidden values, and a colleague's changes. */
 export function changeOf(before: EditDraft, draft: EditDraft, zone: string): TriggerChange {
   const isEdited = (name: keyof EditDraft): boolean => draft[name] !== before[name];
-  const change: TriggerChange = {};
-  for (const name of ["title", "customKey", "expiresAt", "callbackUrl", "timezone"] as const) {
-    if (isEdited(name)) change[name] = draft[name].trim() || null;
-  }
+  const change: TriggerChange = valuesOf(
+    draft,
+    TEXT_FIELDS.filter(([name]) => isEdited(name)),
+    null,
+  );
+  if (isEdited("timezone")) change.timezone = draft.timezone.trim() || null;
   if (isEdited("method")) change.method = draft.method;
   if (isEdited("url")) change.url = draft.url.trim();
   if (isEdited("time")) change.scheduledAt = futureTime(draft.time, zone);
   if (isEdited("cron")) change.scheduledAt = `cron(${bareCron(draft.cron)})`;
   if (isEdited("skipsOverlap")) change.overlap = draft.skipsOverlap ? "skip" : "allow";
-  if (isEdited("tags")) change.tags = draft.tags.split(",");
-  if (isEdited("weights")) change.weights = weightsFromText(draft.weights, "weights");
   const headers = headerChanges(draft);
   if (Object.keys(headers).length > 0) change.headers = headers;
   if (!carriesBody(draft.method)) {
     if (isEdited("method")) change.body = null;
   } else if (draft.replacesBody) change.body = draft.body || null;
   return change;
+}
+
+/** Puts the stored values into the fields that have not been typed in. */
+export function withStored(before: EditDraft, draft: EditDraft, stored: Partial<EditDraft>): EditDraft {
+  const untouched = Object.entries(stored).filter(
+    ([name]) => draft[name as keyof EditDraft] === before[name as keyof EditDraft],
+  );
+  return { ...draft, ...Object.fromEntries(untouched) };
 }

@@ -15,25 +15,18 @@ import { TriggersTable } from "./triggers-table.tsx";
 
 const SHOWN_RUNS = 5;
 
-function RunsOf({ trigger, instances }: { trigger: Trigger; instances: Trigger[] }): ReactElement {
+function RunsOf({ trigger }: { trigger: Trigger }): ReactElement {
   const runs = useNextRuns({
     scheduledAt: `cron(${unambiguousCron(trigger.cron ?? "")})`,
     timezone: trigger.timezone ?? undefined,
-    // From just before the pending run, so that the list starts with it.
+    // From just before the next run, so that the list starts with it.
     from: new Date(Date.parse(trigger.scheduledAt) - 1000).toISOString(),
-    count: SHOWN_RUNS + 1,
+    count: SHOWN_RUNS,
   });
-  // The pending run has an instance already, which may have been cancelled by itself.
-  function isOff(at: string): boolean {
-    const own = instances.filter(({ scheduledAt }) => scheduledAt === at);
-    return own.length > 0 && own.every(({ status }) => status === "cancelled");
-  }
   return (
     <div>
       <h3>Next runs</h3>
-      <Loaded query={runs}>
-        {(times) => <NextRuns times={times.filter((at) => !isOff(at)).slice(0, SHOWN_RUNS)} />}
-      </Loaded>
+      <Loaded query={runs}>{(times) => <NextRuns times={times} />}</Loaded>
     </div>
   );
 }
@@ -68,11 +61,7 @@ export function RecurringPanels({ trigger }: { trigger: Trigger }): ReactElement
               <p className="muted">A run is skipped while an earlier one is unfinished.</p>
             )}
           </div>
-          {status === "active" ? (
-            <RunsOf trigger={trigger} instances={instances.rows} />
-          ) : (
-            <NoRuns trigger={trigger} />
-          )}
+          {status === "active" ? <RunsOf trigger={trigger} /> : <NoRuns trigger={trigger} />}
         </div>
       </Panel>
       <Panel

@@ -1,9 +1,10 @@
-import { type ReactElement, type ReactNode, useState } from "react";
+import type { ReactElement, ReactNode } from "react";
 import type { Trigger } from "../../../../shared/contract/replies.ts";
 import { May } from "../access/roles.tsx";
 import { api } from "../api/client.ts";
-import { ActionButton, isRepeatClick } from "../ui/form.tsx";
+import { ActionButton } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
+import { DialogButton } from "../ui/open-dialogs.tsx";
 import { EditDialog } from "./edit-dialog.tsx";
 import {
   ConfirmCancel,
@@ -23,8 +24,6 @@ const ENDED: Status[] = ["completed", "expired", "cancelled"];
 
 export function TriggerActions({ trigger }: { trigger: Trigger }): ReactElement {
   const { id, status } = trigger;
-  // Held here, so that a dialog stays open when the status changes and its button goes.
-  const [asking, setAsking] = useState<{ Dialog(props: TriggerDialogProps): ReactElement }>();
   const hasSucceeded = trigger.outcome === "succeeded";
   const resume = (): Promise<string> =>
     api()
@@ -32,9 +31,7 @@ export function TriggerActions({ trigger }: { trigger: Trigger }): ReactElement 
       .then(() => "Resumed. It goes on with its next run.");
 
   const opens = (label: ReactNode, Dialog: (props: TriggerDialogProps) => ReactElement): ReactElement => (
-    <button type="button" onClick={(event) => isRepeatClick(event) || setAsking({ Dialog })}>
-      {label}
-    </button>
+    <DialogButton dialog={(close) => <Dialog trigger={trigger} onClose={close} />}>{label}</DialogButton>
   );
   const replayLabel = (
     <>
@@ -56,7 +53,6 @@ export function TriggerActions({ trigger }: { trigger: Trigger }): ReactElement 
           {replayLabel}
         </ActionButton>
       )}
-      {asking && <asking.Dialog trigger={trigger} onClose={() => setAsking(undefined)} />}
     </May>
   );
 }

@@ -1,9 +1,13 @@
-import { type ReactElement, useState } from "react";
+import type { ReactElement } from "react";
 import { useLocation } from "wouter";
 import type { Trigger } from "../../../../shared/contract/replies.ts";
+import { triggerPath } from "../api/addresses.ts";
 import { api } from "../api/client.ts";
-import { PauseLength } from "../pauses/pause-dialogs.tsx";
+import { once, tookEffect } from "../api/writes.ts";
+import { usePauseLength } from "../pauses/pause-length.tsx";
+import { Objection } from "../ui/action.ts";
 import { Confirm } from "../ui/dialog.tsx";
+import { Time } from "../ui/time.tsx";
 import { toast } from "../ui/toast.tsx";
 import { TriggerSubject } from "./trigger-labels.tsx";
 
@@ -21,9 +25,11 @@ export interface TriggerDialogProps {
 
 /** Resolves to what to tell the user. */
 export async function replay(trigger: Trigger): Promise<string> {
-  // Two people who are paged for one failure must not both send it.
-  if (trigger.outcome !== "succeeded" && (await api().triggers.get(trigger.id)).outcome === "succeeded") {
-    throw new Error("It has succeeded in the meantime, so it was not sent again.");
+  // Two people who are paged for one failure must not both send it, nor one whose reply was lost.
+  const { attempts, outcome } = await api().triggers.get(trigger.id);
+  if (attempts > trigger.attempts) {
+    const news = outcome === "succeeded" ? "succeeded" : "had another attempt";
+    throw new Error(`It has ${news} in the meantime, so it was not sent again.`);
   }
   await api().triggers.replay(trigger.id);
   return trigger.status === "retrying" ? "Retrying now." : "Replaying now.";
@@ -47,9 +53,9 @@ export function ConfirmReplay({ trigger, onClose }: TriggerDialogProps): ReactEl
 
 export function ConfirmRun({ trigger, onClose }: TriggerDialogProps): ReactElement {
   const run = (): Promise<void> =>
-    api()
-      .triggers.run(trigger.id)
-      .then(() => toast("It is due now."));
+    once(["run", trigger.id], (idempotencyKey) => api().triggers.run(trigger.id, { idempotencyKey })).then(
+      () => toast("It is due now."),
+    );
   return (
     <Confirm title="Run it now?" confirmLabel="Run" onConfirm={run} onClose={onClose}>
       <TriggerSubject trigger={trigger} />
@@ -64,15 +70,35 @@ export function ConfirmRun({ trigger, onClose }: TriggerDialogProps): ReactEleme
 }
 
 export function ConfirmCronPause({ trigger, onClose }: TriggerDialogProps): ReactElement {
-  const [until, setUntil] = useState("");
-  const pause = (): Promise<void> =>
-    api()
-      .triggers.pause(trigger.id, { until: until || undefined })
-      .then(() => toast("Paused."));
+  const { until, fields } = usePauseLength();
+  async function pause(): Promise<void> {
+    await api().triggers.pause(trigger.id, { until });
+    toast("Paused.");
+  }
+  async function pauseUnlessPaused(): Promise<void> {
+    const { status, pausedUntil } = await api().triggers.get(trigger.id);
+    if (status !== "paused" || (!until && !pausedUntil)) return pause();
+    throw new Objection({
+      title: "It is paused already",
+      details: (
+        <p>
+          That pause lasts until {pausedUntil ? <Time at={pausedUntil} /> : "someone resumes it"}. Yours would
+          replace its end.
+        </p>
+      ),
+      confirmLabel: "Replace this pause",
+      proceed: pause,
+    });
+  }
   return (
-    <Confirm title="Pause this cron?" confirmLabel="Pause cron" onConfirm={pause} onClose={onClose}>
+    <Confirm
+      title="Pause this cron?"
+      confirmLabel="Pause cron"
+      onConfirm={pauseUnlessPaused}
+      onClose={onClose}
+    >
       <TriggerSubject trigger={trigger} />
-      <PauseLength value={until} onChange={setUntil} />
+      {fields}
       <p>It makes no runs meanwhile, and none is made up for. Runs that are already due go on.</p>
     </Confirm>
   );
@@ -100,9 +126,9 @@ export function ConfirmCancel({ trigger, onClose }: TriggerDialogProps): ReactEl
 export function ConfirmErase({ trigger, onClose }: TriggerDialogProps): ReactElement {
   const [, navigate] = useLocation();
   async function erase(): Promise<void> {
-    await api().triggers.erase(trigger.id);
+    await tookEffect(api().triggers.erase(trigger.id));
     toast("Erased. What is stored of it goes within a minute.");
-    navigate("/triggers", { replace: true });
+    if (location.pathname.endsWith(triggerPath(trigger.id))) navigate("/triggers", { replace: true });
   }
   return (
     <Confirm

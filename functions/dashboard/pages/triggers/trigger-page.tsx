@@ -1,9 +1,11 @@
-import type { ReactElement } from "react";
+import type { ReactElement, ReactNode } from "react";
 import { Link } from "wouter";
 import { DuecallError } from "../../../../shared/client/errors.ts";
 import type { Trigger } from "../../../../shared/contract/replies.ts";
+import type { TriggerField } from "../../../../shared/rules/trigger-fields.ts";
 import { triggerPath } from "../api/addresses.ts";
 import { useTrigger } from "../api/queries.ts";
+import { isInstant } from "../filters/periods.ts";
 import { TagPanel } from "../policies/tag-panel.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { TraceId } from "../ui/message-parts.tsx";
@@ -11,7 +13,7 @@ import { Fact, Page, Panel } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
 import { AttemptsPanel } from "./attempts-panel.tsx";
-import { weightsAsText } from "./edit-draft.ts";
+import { TEXT_FIELDS, type TextName, textsOf } from "./field-texts.ts";
 import { RecurringPanels } from "./recurring-panels.tsx";
 import { RequestPanel } from "./request-panel.tsx";
 import { Situation } from "./situation.tsx";
@@ -19,20 +21,27 @@ import { TriggerActions } from "./trigger-actions.tsx";
 import { nameOf, StatusBadge, TagLinks } from "./trigger-labels.tsx";
 
 function DetailsPanel({ trigger }: { trigger: Trigger }): ReactElement {
-  const { id, kind, scheduledAt, expiresAt, recurringId, tags } = trigger;
+  const { id, kind, scheduledAt, recurringId, tags } = trigger;
+  const texts = textsOf(trigger);
+  function shown(name: TextName, { placeholder }: TriggerField): ReactNode {
+    if (name === "tags") return <TagLinks tags={tags} />;
+    if (placeholder === undefined) return "Yes";
+    return placeholder === "time" && isInstant(texts[name]) ? <Time at={texts[name]} full /> : texts[name];
+  }
   return (
     <Panel title="Details">
       <dl className="padded facts">
         <Fact name="Id">
           <span className="mono">{id}</span> <CopyButton text={id} what="id" />
         </Fact>
-        <Fact name="Title">{trigger.title}</Fact>
-        <Fact name="Custom key">{trigger.customKey}</Fact>
         <Fact name="Instance of">
           {recurringId && <Link href={triggerPath(recurringId)}>Its recurring trigger</Link>}
         </Fact>
-        <Fact name="Tags">{tags.length > 0 && <TagLinks tags={tags} />}</Fact>
-        <Fact name="Weights">{weightsAsText(trigger.weights) || null}</Fact>
+        {TEXT_FIELDS.map(([name, field]) => (
+          <Fact key={name} name={field.label}>
+            {texts[name] !== "" && shown(name, field)}
+          </Fact>
+        ))}
         <Fact name="Scheduled">
           {kind !== "recurring" && (
             <>
@@ -41,7 +50,6 @@ function DetailsPanel({ trigger }: { trigger: Trigger }): ReactElement {
             </>
           )}
         </Fact>
-        <Fact name="Expires">{expiresAt && <Time at={expiresAt} full />}</Fact>
         <Fact name="Caller's trace">{trigger.callerTraceId && <TraceId id={trigger.callerTraceId} />}</Fact>
         <Fact name="Created">
           <Time at={trigger.createdAt} full />

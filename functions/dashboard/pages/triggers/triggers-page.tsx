@@ -1,4 +1,4 @@
-import { type ReactElement, useRef, useState } from "react";
+import { type ReactElement, useRef } from "react";
 import { Link } from "wouter";
 import type { TriggerQuery } from "../../../../shared/client/types.ts";
 import { May } from "../access/roles.tsx";
@@ -8,11 +8,12 @@ import { BulkDialog } from "../bulk/bulk-dialog.tsx";
 import type { BulkAction } from "../bulk/bulk-runs.ts";
 import { UpdateDialog } from "../bulk/update-dialog.tsx";
 import { FaultyAddress } from "../filters/faulty-address.tsx";
+import { FilterBar } from "../filters/filter-bar.tsx";
 import { TRIGGER_FILTER_NAMES, TriggerFilterFields, type TypedFilters } from "../filters/trigger-filters.tsx";
 import { TagPanel } from "../policies/tag-panel.tsx";
 import { useAddressQuery } from "../ui/address-query.ts";
-import { Form } from "../ui/form.tsx";
 import { ListView } from "../ui/list-view.tsx";
+import { openDialog } from "../ui/open-dialogs.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { TriggersTable } from "./triggers-table.tsx";
@@ -37,21 +38,26 @@ function FilteredTriggers({
   const filters = isByDueTime ? { status: "pending", ...given } : given;
   const isFiltered = Object.keys(filters).length > 0;
   const list = useTriggers(query as TriggerQuery, 50);
-  const [action, setAction] = useState<BulkAction>();
-  const close = (): void => setAction(undefined);
   const filterBar = useRef<HTMLFormElement>(null);
+
+  function open(action: BulkAction): void {
+    // A half-typed date is not among the filters yet.
+    if (!filterBar.current?.reportValidity()) return;
+    openDialog((close) =>
+      action === "update" ? (
+        <UpdateDialog filters={filters} onClose={close} />
+      ) : (
+        <BulkDialog title={`${VERBS[action]} matching triggers`} {...{ action, filters }} onClose={close} />
+      ),
+    );
+  }
 
   const actions = isFiltered ? (
     <>
       <Link href="/triggers">Clear filters</Link>
       {(Object.keys(VERBS) as BulkAction[]).map((each) => (
         <May key={each} right={each === "erase" ? "admin" : "write"}>
-          {/* A half-typed date is not among the filters yet. */}
-          <button
-            type="button"
-            className="small"
-            onClick={() => filterBar.current?.reportValidity() && setAction(each)}
-          >
+          <button type="button" className="small" onClick={() => open(each)}>
             {VERBS[each]} matching…
           </button>
         </May>
@@ -82,24 +88,19 @@ function FilteredTriggers({
 
   return (
     <Page title="Triggers" summary={summary} actions={actions}>
-      <Form ref={filterBar} className="filter-bar" onSubmit={() => {}}>
+      <FilterBar ref={filterBar} filters={query}>
         <TriggerFilterFields filters={query} onChange={onChange} />
-      </Form>
-      {filters.tag && <TagPanel tag={filters.tag} />}
+      </FilterBar>
+      {filters.tag && (
+        <div className="last-on-phone">
+          <TagPanel tag={filters.tag} />
+        </div>
+      )}
       <div className="panel">
         <ListView list={list} empty={empty}>
           {(triggers) => <TriggersTable label="Triggers" triggers={triggers} />}
         </ListView>
       </div>
-      {action === "update" && <UpdateDialog filters={filters} onClose={close} />}
-      {action && action !== "update" && (
-        <BulkDialog
-          title={`${VERBS[action]} matching triggers`}
-          action={action}
-          filters={filters}
-          onClose={close}
-        />
-      )}
     </Page>
   );
 }

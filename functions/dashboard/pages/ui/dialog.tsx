@@ -1,17 +1,10 @@
-import { useMutation } from "@tanstack/react-query";
-import {
-  type ComponentProps,
-  type ReactElement,
-  type ReactNode,
-  useId,
-  useLayoutEffect,
-  useRef,
-  useState,
-} from "react";
+import { type ReactElement, type ReactNode, useId, useLayoutEffect, useRef } from "react";
 import { createPortal } from "react-dom";
-import { Form, isRepeatClick, SubmitButton } from "./form.tsx";
+import { type Action, useAction } from "./action.ts";
+import { Form, SubmitButton } from "./form.tsx";
 import { Icon } from "./icon.tsx";
 import { Problem } from "./states.tsx";
+import { modals } from "./toast.tsx";
 
 interface DialogProps {
   title: string;
@@ -26,8 +19,16 @@ export function Dialog({ title, wide = false, onClose, children }: DialogProps):
   const headingId = useId();
   useLayoutEffect(() => {
     const dialog = ref.current;
-    dialog?.showModal();
-    return () => dialog?.close();
+    if (!dialog) return;
+    dialog.showModal();
+    modals.set([...modals.get(), dialog]);
+    return () => {
+      modals.set(modals.get().filter((other) => other !== dialog));
+      dialog.close();
+      // The button that opened it may have gone with its row.
+      if (dialog.contains(document.activeElement) || document.activeElement === document.body)
+        document.querySelector("main")?.focus({ preventScroll: true });
+    };
   }, []);
   // Outside the page, so that it inherits no style from the row or heading that opened it.
   return createPortal(
@@ -42,31 +43,35 @@ export function Dialog({ title, wide = false, onClose, children }: DialogProps):
   );
 }
 
-interface ConfirmProps extends DialogProps {
+interface ChoiceProps extends DialogProps {
   confirmLabel: string;
+  backLabel?: string;
   danger?: boolean;
-  /** The dialog closes when this succeeds, and shows the error when it fails. */
-  onConfirm(): Promise<unknown>;
 }
 
-export function Confirm({
-  confirmLabel,
-  danger,
-  onConfirm,
-  children,
-  ...dialog
-}: ConfirmProps): ReactElement {
-  const action = useMutation({ mutationFn: onConfirm, onSuccess: dialog.onClose });
+type AskProps = ChoiceProps & Pick<Action, "isPending" | "error"> & { onSubmit(): void };
+
+function Ask(props: AskProps): ReactElement {
+  const {
+    confirmLabel,
+    backLabel = "Go back",
+    danger,
+    isPending,
+    error,
+    onSubmit,
+    children,
+    ...dialog
+  } = props;
   return (
     <Dialog {...dialog}>
-      <Form className="stack" onSubmit={() => action.mutate()}>
+      <Form className="stack" onSubmit={onSubmit}>
         {children}
-        <Problem error={action.error} />
+        <Problem error={error} />
         <footer className="actions">
           <button type="button" onClick={dialog.onClose}>
-            Go back
+            {isPending ? "Close without waiting" : backLabel}
           </button>
-          <SubmitButton isBusy={action.isPending} danger={danger}>
+          <SubmitButton isBusy={isPending} danger={danger}>
             {confirmLabel}
           </SubmitButton>
         </footer>
@@ -75,14 +80,36 @@ export function Confirm({
   );
 }
 
-type DialogButtonProps = Omit<ComponentProps<"button">, "onClick"> & { dialog(close: () => void): ReactNode };
+/** Stands beside the action's form, not in it, or its submit would be the form's too. */
+export function ObjectionDialog({ action }: { action: Action }): ReactElement | null {
+  const { objection, isPending, error, proceed, withdraw } = action;
+  if (!objection) return null;
+  const { title, confirmLabel, details } = objection.question;
+  return (
+    <Ask
+      key={objection.id}
+      {...{ title, confirmLabel, isPending, error }}
+      danger
+      onSubmit={proceed}
+      onClose={withdraw}
+    >
+      {details}
+    </Ask>
+  );
+}
 
-export function DialogButton({ dialog, ...button }: DialogButtonProps): ReactElement {
-  const [isOpen, setOpen] = useState(false);
+interface ConfirmProps extends ChoiceProps {
+  /** The dialog closes when this succeeds, shows the error when it fails, and asks again on an `Objection`. */
+  onConfirm(): Promise<unknown>;
+}
+
+export function Confirm({ onConfirm, ...dialog }: ConfirmProps): ReactElement {
+  const action = useAction(dialog.confirmLabel, onConfirm, dialog.onClose);
+  const error = action.objection ? null : action.error;
   return (
     <>
-      <button type="button" {...button} onClick={(event) => isRepeatClick(event) || setOpen(true)} />
-      {isOpen && dialog(() => setOpen(false))}
+      <Ask {...dialog} isPending={action.isPending} error={error} onSubmit={action.start} />
+      <ObjectionDialog action={action} />
     </>
   );
 }

@@ -75,7 +75,7 @@ interface ChoiceProps<Value extends string> {
 }
 
 export function SelectField<Value extends string>(
-  props: ChoiceProps<Value> & { hint?: string },
+  props: ChoiceProps<Value> & Pick<FieldProps, "hint" | "error">,
 ): ReactElement {
   const { options, onChange, ...field } = props;
   // A value from a link may be none of the choices, and must not look like the first.

@@ -49,7 +49,11 @@ type ActionProps = Omit<ComponentProps<"button">, "onClick"> & {
 
 /** Acts at once, with no dialog, and only once for a double-click. */
 export function ActionButton({ action, ...button }: ActionProps): ReactElement {
-  const { isPending, mutate } = useMutation({ mutationFn: action, onSuccess: toast, onError: toastError });
+  const { isPending, mutate } = useMutation({
+    mutationFn: action,
+    onSuccess: toast,
+    onError: (error) => toastError(error),
+  });
   return (
     <button
       type="button"

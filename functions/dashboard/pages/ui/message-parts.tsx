@@ -16,7 +16,10 @@ export function TextBlock({ name, note, text }: TextBlockProps): ReactElement {
         <span className="note">{note}</span>
         {text !== "" && <CopyButton text={text} what={name.toLowerCase()} />}
       </figcaption>
-      <pre className={text === "" ? "muted" : undefined}>{text === "" ? "(none)" : text}</pre>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: long text scrolls, which takes the focus */}
+      <pre tabIndex={0} className={text === "" ? "muted" : undefined}>
+        {text === "" ? "(none)" : text}
+      </pre>
     </figure>
   );
 }

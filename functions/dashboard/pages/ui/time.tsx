@@ -7,6 +7,10 @@ import { createStore } from "./store.ts";
 const now = createStore(Date.now());
 setInterval(() => document.hidden || now.set(Date.now()), 1000);
 
+export function useHasPassed(at: string): boolean {
+  return useSyncExternalStore(now.subscribe, () => Date.parse(at) <= now.get());
+}
+
 function inBothZones(iso: string): string {
   return `${formatTime(Date.parse(iso), "full", LOCAL_ZONE)}\n${iso} (UTC)`;
 }
