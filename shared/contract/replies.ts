@@ -125,8 +125,12 @@ export const TagStatusSchema = v.strictObject({
   waiting: v.pipe(Count, v.description("Triggers that this tag's limits hold back.")),
   oldestWaitingAt: v.nullable(Time),
   hold: v.pipe(
-    v.nullable(v.strictObject({ reason: v.picklist(["429", "breaker"]), since: Time, until: Time })),
-    v.description("From `until` on, one request goes, and its answer decides."),
+    v.nullable(
+      v.strictObject({ reason: v.picklist(["429", "breaker", "410"]), since: Time, until: v.nullable(Time) }),
+    ),
+    v.description(
+      "From `until` on, one request goes, and its answer decides. After a 410 it is null: only a release ends the hold.",
+    ),
   ),
   windows: v.array(v.strictObject({ window: v.string(), limit: Count, used: Count })),
 });

@@ -8,7 +8,8 @@ import type { DeliveryRecord, PendingRecord } from "../model/trigger.ts";
 import { webhookIdOf } from "../model/webhook-id.ts";
 import type { Config } from "../projects/config.ts";
 import { answerOf } from "../rules/answers.ts";
-import type { AttemptSettings } from "../rules/policy-resolution.ts";
+import type { AttemptSettings } from "../rules/attempt-settings.ts";
+import { readsBody } from "../rules/weight-source.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { withCredentialHeaders } from "../sending/choose-credential.ts";
 import { outgoingRequest } from "../sending/outgoing-request.ts";
@@ -85,6 +86,7 @@ async function send(
     request,
     timeoutSeconds: settings.timeoutSeconds,
     notBefore,
+    readsWholeBody: permits.some(({ weightFrom }) => weightFrom && readsBody(weightFrom)),
     isStillWanted() {
       const answer = isStillAllowed(invocation, { pending, config, notBefore, permits });
       // The sender stops waiting for it at the timeout, and no call may be left running when Lambda freezes.
@@ -102,11 +104,16 @@ async function send(
     onStatus(at, head) {
       starts.countNow();
       // The body may take long, and a 429 must stop the tag now.
-      for (const permit of permits) permit.answered(answerOf(head, at + CLOCK_SKEW_MS));
+      for (const permit of permits) {
+        permit.answered(answerOf(head, at + CLOCK_SKEW_MS));
+        permit.weigh(head.headers);
+      }
     },
   });
   if (result.kind === "withheld" && !isPastDeadline) starts.stop();
   else starts.countNow();
+  if (result.kind === "response")
+    for (const permit of permits) permit.weigh(result.response.headers, result.wholeBody);
   return isPastDeadline
     ? { kind: "failure", startedAt, endedAt: clock.now(), errorMessage: SLOW_CONNECT }
     : result;

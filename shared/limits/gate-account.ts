@@ -1,4 +1,12 @@
-import { type Gate, type Report, withoutPooledSlots, withReport } from "../model/gate.ts";
+import {
+  type Gate,
+  type Report,
+  type Start,
+  withoutPooledSlots,
+  withRefund,
+  withReport,
+  withStarts,
+} from "../model/gate.ts";
 import type { Application, Terms } from "../model/grant.ts";
 import { afterFeedback, type Feedback, type Health, heedsAnswers, holdsTag } from "../model/hold.ts";
 import { isOutage } from "../rules/answers.ts";
@@ -21,6 +29,9 @@ export class GateAccount {
   readonly #report: Report;
   /** For each request that has ended, the pool that has its slot. */
   readonly #endsInPools: string[] = [];
+  /** By how much answers have shown starts to weigh less, and more, than they counted. */
+  readonly #refunds: Start[] = [];
+  readonly #surcharges: Start[] = [];
   readonly #feedback: Feedback[] = [];
   #openPermits = 0;
 
@@ -37,7 +48,8 @@ export class GateAccount {
 
   /** The gate as it is with all that it has yet to be told. */
   toldTo(gate: Gate): Gate {
-    const reported = withoutPooledSlots(withReport(gate, this.#report), this.#endsInPools);
+    const counted = withStarts(withReport(gate, this.#report), this.#surcharges);
+    const reported = withoutPooledSlots(this.#refunds.reduce(withRefund, counted), this.#endsInPools);
     return this.#feedback.length > 0
       ? { ...reported, ...this.#feedback.reduce(afterFeedback, gate as Health) }
       : reported;
@@ -45,20 +57,18 @@ export class GateAccount {
 
   /** For a write that carries the news so far. */
   beginTelling(): { hasFeedback: boolean; told(): void; mayBeTold(): void } {
-    const [starts, ends, feedback] = [
-      this.#report.starts.length,
-      this.#endsInPools.length,
-      this.#feedback.length,
-    ];
+    const forgetting = (lists: unknown[][]): (() => void) => {
+      const lengths = lists.map(({ length }) => length);
+      return () => {
+        for (const [at, list] of lists.entries()) list.splice(0, lengths[at]);
+      };
+    };
+    // Told twice, these could break a limit. Left untold, they only keep room for longer.
+    const atMostOnce = [this.#endsInPools, this.#refunds];
     return {
-      hasFeedback: feedback > 0,
-      told: () => {
-        this.#report.starts.splice(0, starts);
-        this.#endsInPools.splice(0, ends);
-        this.#feedback.splice(0, feedback);
-      },
-      // Freeing a pool's slot twice could break a cap. Not freeing it only keeps it until the pool's deadline.
-      mayBeTold: () => void this.#endsInPools.splice(0, ends),
+      hasFeedback: this.#feedback.length > 0,
+      told: forgetting([...atMostOnce, this.#report.starts, this.#surcharges, this.#feedback]),
+      mayBeTold: forgetting(atMostOnce),
     };
   }
 
@@ -80,6 +90,7 @@ export class GateAccount {
     { sendBy, poolId, probe, probing, refusals }: Grant,
   ): Permit {
     const report = this.#report;
+    let startedAt = 0;
     this.#openPermits++;
     report.unsent += weight;
     if (poolId === undefined) report.slots++;
@@ -88,17 +99,24 @@ export class GateAccount {
         notBefore,
         sendBy,
         probing,
+        weightFrom: limits.weightFrom,
         isRated: limits.windows.length > 0,
         isHeld: () => this.refusals > refusals,
       },
       {
         onStart: (at) => {
+          startedAt = at;
           report.unsent -= weight;
           report.startCount++;
           report.starts.push([at, weight]);
           this.#onNews(false);
         },
         onAnswer: (answer) => this.#noteAnswer({ limits, answer, probe }),
+        onWeight: (real) => {
+          if (real === weight) return;
+          (real < weight ? this.#refunds : this.#surcharges).push([startedAt, Math.abs(real - weight)]);
+          this.#onNews(true);
+        },
         onEnd: (hasStarted) => {
           if (!hasStarted) report.unsent -= weight;
           if (poolId === undefined) report.slots--;

@@ -1,5 +1,6 @@
 import type { Probing } from "../model/hold.ts";
 import type { Answer } from "../rules/answers.ts";
+import { type WeightSource, weightIn } from "../rules/weight-source.ts";
 
 /** One request's standing with one of its tags. */
 export interface Permit {
@@ -16,6 +17,10 @@ export interface Permit {
   started(at: number): void;
   /** Only the first one counts. */
   answered(answer: Answer): void;
+  /** Where an answer has the weight that it counts in the end. */
+  weightFrom?: WeightSource;
+  /** After `started`. Only the first one that finds the weight counts. */
+  weigh(headers: Record<string, string>, body?: Buffer): void;
   /** Without `started` before it, this gives the reservation back unused. Only the first one counts. */
   ended(): void;
 }
@@ -24,16 +29,18 @@ interface PermitListener {
   onStart(at: number): void;
   /** With no answer, the request was never sent. */
   onAnswer?(answer: Answer | undefined): void;
+  onWeight?(weight: number): void;
   onEnd(hasStarted: boolean): void;
 }
 
 /** A permit that tells its listener of each step once. */
 export function newPermit(
-  terms: Pick<Permit, "notBefore" | "sendBy" | "isRated" | "probing" | "isHeld">,
+  terms: Pick<Permit, "notBefore" | "sendBy" | "isRated" | "probing" | "weightFrom" | "isHeld">,
   listener: PermitListener,
 ): Permit {
   let state: "reserved" | "started" | "ended" = "reserved";
   let isAnswered = false;
+  let isWeighed = false;
   const answered = (answer: Answer | undefined): void => {
     if (!isAnswered) listener.onAnswer?.(answer);
     isAnswered = true;
@@ -45,6 +52,12 @@ export function newPermit(
       if (state !== "reserved") return;
       state = "started";
       listener.onStart(at);
+    },
+    weigh(headers, body) {
+      const weight = terms.weightFrom && !isWeighed ? weightIn(terms.weightFrom, headers, body) : undefined;
+      if (weight === undefined) return;
+      isWeighed = true;
+      listener.onWeight?.(weight);
     },
     ended() {
       if (state === "ended") return;

@@ -19,7 +19,9 @@ export function isStricter(limits: Limits, before: Limits): boolean {
     !limits.windows.every(wasKept) ||
     (capOf(limits) ?? Infinity) < (capOf(before) ?? Infinity) ||
     (limits.pausedUntil ?? 0) > (before.pausedUntil ?? 0) ||
-    (["isOrdered", "holdsOn429", "breaker"] as const).some((setting) => limits[setting] && !before[setting])
+    (["isOrdered", "holdsOn429", "breaker", "disablesOn410"] as const).some(
+      (setting) => limits[setting] && !before[setting],
+    )
   );
 }
 

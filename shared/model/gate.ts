@@ -44,6 +44,8 @@ export interface Gate extends Health, Versioned {
   ungated?: { foldedThrough: string; openFrom?: string; checkedRevision?: number };
   /** Under `ordered`: the `shortPosition` of the ticket that was last let through. */
   lastTicket?: string;
+  /** Under `weightFrom`: starts stay in `recent` for as long as an answer can change their weight. */
+  weighing?: { unsealedMs: number; shortestWindowMs: number };
   backlog?: Backlog;
   /** Room for one request that waits for another gate. Only those of its rank or before may have it. */
   kept?: { rank: string; weight: number; until: number };
@@ -70,6 +72,8 @@ const REPORT_GRACE_MS = 5000;
 const START_GRAIN_MS = 10;
 const MOST_RECENT_STARTS = 14;
 const STARTS_PER_CHUNK = 12;
+/** Where many must stay unsealed, each is rounded up by at most this share of its age or of the shortest window. */
+const WEIGHING = { mostExactStarts: 40, grainShare: 1 / 16 };
 const MOST_LEASES_WITHOUT_CAP = 12;
 const POOL_GRAIN_MS = 15_000;
 const POOL_PREFIX = "*";
@@ -112,20 +116,53 @@ export function withUnsealedStarts(gate: Gate, starts: Start[]): Gate {
   return { ...gate, total: gate.total + countOf(starts), recent: [...counts].sort(([a], [b]) => a - b) };
 }
 
+function coarsened(recent: Start[], shortestWindowMs: number, newestAt: number): Start[] {
+  if (recent.length <= WEIGHING.mostExactStarts) return recent;
+  const counts = new Map<number, number>();
+  for (const [time, count] of recent) {
+    const at = roundedUp(time, Math.max(shortestWindowMs, newestAt - time) * WEIGHING.grainShare);
+    counts.set(at, (counts.get(at) ?? 0) + count);
+  }
+  return [...counts].sort(([a], [b]) => a - b);
+}
+
+/** By a power of two, so that rounding a time again and again moves it no further than the coarsest would. */
+export function roundedUp(time: number, mostMs: number): number {
+  const grain = 2 ** Math.floor(Math.log2(Math.max(1, mostMs)));
+  return Math.ceil(time / grain) * grain;
+}
+
 export function withStarts(before: Gate, starts: Start[]): Gate {
   if (starts.length === 0) return before;
   const gate = withUnsealedStarts(before, starts);
-  const recent = [...gate.recent];
+  const { weighing } = gate;
+  const newestAt = gate.recent.at(-1)?.[0] ?? 0;
+  const recent = [...(weighing ? coarsened(gate.recent, weighing.shortestWindowMs, newestAt) : gate.recent)];
+  const isFinal = ([at]: Start): boolean => at <= newestAt - (weighing?.unsealedMs ?? 0);
   const sealed = [...gate.sealed];
   let { sealedThrough } = gate;
   let totalBefore = gate.total - countOf(gate.recent);
-  while (recent.length > MOST_RECENT_STARTS) {
+  while (recent.length > MOST_RECENT_STARTS && recent.slice(0, STARTS_PER_CHUNK).every(isFinal)) {
     const chunk = recent.splice(0, STARTS_PER_CHUNK);
     sealed.push({ totalBefore, starts: chunk });
     totalBefore += countOf(chunk);
     sealedThrough = chunk.at(-1)?.[0] ?? sealedThrough;
   }
   return { ...gate, recent, sealed, sealedThrough };
+}
+
+/**
+ * Takes weight off a start that counted too much. Must not be repeated. The start may have been moved later, and
+ * taking it from any between there and its time only leaves others counted later than they were.
+ */
+export function withRefund(gate: Gate, [startedAt, weight]: Start): Gate {
+  let left = startedAt > gate.sealedThrough ? weight : 0;
+  const recent = gate.recent.flatMap(([at, count]): Start[] => {
+    const taken = at >= startedAt ? Math.min(left, count) : 0;
+    left -= taken;
+    return taken < count ? [[at, count - taken]] : [];
+  });
+  return { ...gate, recent, total: gate.total - countOf(gate.recent) + countOf(recent) };
 }
 
 /** Safe to repeat. A lease with nothing unsent has had all its starts counted, if only at its deadline. */

@@ -51,6 +51,10 @@ export function granted(
   const ticket = limits.isOrdered && demands[0]?.ticket;
   if (ticket) gate = { ...gate, lastTicket: shortPosition(ticket.position) };
 
+  const lengths = limits.windows.map(({ spanMs }) => spanMs);
+  const unsealedMs = Math.min(Math.max(...lengths), Math.max(until - now, gate.weighing?.unsealedMs ?? 0));
+  gate = { ...gate, weighing: limits.weightFrom && { unsealedMs, shortestWindowMs: Math.min(...lengths) } };
+
   const hold = holdUnder(gate, limits);
   const probe = hold && { id: probeId, at: times[0] ?? now };
   gate = { ...gate, hold: hold && probe && probing(hold, limits, probe, until) };

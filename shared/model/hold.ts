@@ -3,12 +3,15 @@ import { MINUTE_MS } from "../rules/durations.ts";
 import type { Limits } from "../rules/policy-resolution.ts";
 import type { Opening } from "./opening.ts";
 
+/** The `until` of a 410's hold, which has no probes. JSON has no Infinity. */
+const NO_END = Number.MAX_SAFE_INTEGER;
+
 /**
  * A target's answers can hold a tag. Nothing leaves before `until`. Then one request goes, the probe,
  * and its answer releases the tag or holds it again. Each change is a pure function here.
  */
 export interface Hold {
-  reason: "429" | "breaker";
+  reason: "429" | "breaker" | "410";
   since: number;
   until: number;
   /** How many probes in a row were told to wait. */
@@ -47,17 +50,24 @@ export interface Feedback {
 
 const WAIT_MS = { least: 1000, first: 5000, longest: 5 * MINUTE_MS };
 
-export function heedsAnswers({ holdsOn429, breaker }: Limits): boolean {
-  return Boolean(holdsOn429 ?? breaker);
+export function heedsAnswers({ holdsOn429, breaker, disablesOn410 }: Limits): boolean {
+  return Boolean(holdsOn429 ?? breaker ?? disablesOn410);
 }
 
 /** A hold ends with the setting that caused it. */
-export function holdUnder({ hold }: Health, { holdsOn429, breaker }: Limits): Hold | undefined {
-  return (hold?.reason === "429" ? holdsOn429 : breaker) ? hold : undefined;
+export function holdUnder({ hold }: Health, limits: Limits): Hold | undefined {
+  const settings = { 429: limits.holdsOn429, breaker: limits.breaker, 410: limits.disablesOn410 };
+  return hold && settings[hold.reason] ? hold : undefined;
+}
+
+/** Undefined if only a release ends it. */
+export function probeTimeOf({ until }: Hold): number | undefined {
+  return until === NO_END ? undefined : until;
 }
 
 /** For the first request. After a 429 the probe's answer is awaited, while a breaker probes by the clock. */
 export function holdOpening({ reason, until, probe }: Hold, now: number): Opening {
+  if (until === NO_END) return { at: Infinity, isCertain: true };
   if (!probe || probe.until <= Math.max(now, until)) return { at: until, isCertain: true };
   return { at: probe.until, isCertain: reason === "breaker" };
 }
@@ -68,8 +78,8 @@ export function probing(hold: Hold, { breaker }: Limits, { id, at }: Probe, over
   return { ...hold, probe: { id, until } };
 }
 
-export function holdsTag({ holdsOn429 }: Limits, { isRefusal }: Answer): boolean {
-  return Boolean(holdsOn429 && isRefusal);
+export function holdsTag({ holdsOn429, disablesOn410 }: Limits, { kind, isRefusal }: Answer): boolean {
+  return Boolean(kind === "gone" ? disablesOn410 : holdsOn429 && isRefusal);
 }
 
 export function holdWaitMs({ waitMs }: Answer, refusedProbes: number): number {
@@ -107,6 +117,9 @@ function afterFailure(
 }
 
 function withHoldAfter(health: Health, { limits, answer, probe }: Feedback): Health {
+  if (health.hold?.reason === "410") return { hold: health.hold, failures: undefined };
+  if (answer?.kind === "gone" && holdsTag(limits, answer))
+    return { hold: { reason: "410", since: answer.at, until: NO_END }, failures: undefined };
   const current = holdUnder(health, limits);
   // The request left before the setting that has since caused a hold.
   if (health.hold && !current && !(answer && holdsTag(limits, answer)))

@@ -15,6 +15,8 @@ export interface Terms {
   retry?: RetrySettings;
   /** A refusal holds one of its tags, and costs it no attempt. */
   waitsOutHolds?: boolean;
+  /** A 410 disables one of its tags. */
+  endsOn410?: boolean;
   /** For each held tag whose probe it is. */
   probes?: Probing[];
   refused?: Refused;
@@ -80,7 +82,7 @@ export function judgeAttempt(attempt: Attempted): Judgement {
   const answer = answerOf(attempt.response, endedAt);
   if (answer.kind === "success") return { kind: "success" };
   if (attempt.isCancelled) return { kind: "cancelled" };
-  if (answer.forbidsRetry) return { kind: "deadLetter" };
+  if (answer.forbidsRetry || (attempt.endsOn410 && answer.kind === "gone")) return { kind: "deadLetter" };
   if (attempt.hasStaleToken) return { kind: "retry", at: endedAt, isCounted: false };
   if (attempt.waitsOutHolds && answer.isRefusal) return judgeRefusal(attempt, answer);
   // It goes to the back of the line, so that a request that always fails can't keep the breaker open.

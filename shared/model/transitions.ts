@@ -87,7 +87,7 @@ export function replayed(trigger: DeliveryRecord, now: number): PendingRecord {
   return awaitingAttempt({ ...trigger, expiresAt: undefined }, "queued", next, now);
 }
 
-export interface Claim extends Pick<Terms, "retry" | "waitsOutHolds" | "probes"> {
+export interface Claim extends Pick<Terms, "retry" | "waitsOutHolds" | "endsOn410" | "probes"> {
   executionId: string;
   startAt: number;
   timeoutSeconds: number;
@@ -102,6 +102,7 @@ export function claimed(trigger: PendingRecord, claim: Claim, now: number): Deli
     lease: {
       reapAt,
       retry: claim.retry,
+      endsOn410: claim.endsOn410,
       probes: claim.probes,
       refused: trigger.next.refused,
       rankAt: claim.waitsOutHolds ? (trigger.next.rankAt ?? trigger.next.at) : undefined,

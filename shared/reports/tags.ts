@@ -4,7 +4,7 @@ import { STILL_UNLIMITED, withUngated } from "../limits/count-ungated.ts";
 import { readGate, readGates } from "../limits/read-gates.ts";
 import { limitsAt } from "../limits/tag-limits.ts";
 import { type Gate, slotsTakenAt, withoutExpired } from "../model/gate.ts";
-import { holdUnder } from "../model/hold.ts";
+import { holdUnder, probeTimeOf } from "../model/hold.ts";
 import { PROJECT_GATE } from "../model/pause.ts";
 import { usedIn } from "../model/room.ts";
 import { type Config, readConfig } from "../projects/config.ts";
@@ -56,7 +56,9 @@ async function statusOf(
     inFlight,
     waiting: count,
     oldestWaitingAt,
-    hold: hold ? { reason: hold.reason, since: isoTime(hold.since), until: isoTime(hold.until) } : null,
+    hold: hold
+      ? { reason: hold.reason, since: isoTime(hold.since), until: optionalTime(probeTimeOf(hold)) }
+      : null,
     windows,
   };
 }

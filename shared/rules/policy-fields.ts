@@ -1,15 +1,20 @@
 import * as v from "valibot";
+import { secondsList } from "./field-kinds.ts";
 import { checkAtLeast, checkPolicyTag, checkThroughput, ThroughputSchema } from "./policy-values.ts";
 import { refuseField } from "./refusal.ts";
 import { patternPrefix } from "./tags.ts";
+import { parseWeightSource } from "./weight-source.ts";
 
 export const MAX_TIMEOUT_SECONDS = 3600;
+export const MAX_DELAY_SECONDS = 365 * 86_400;
 const MAX_PROBE_SECONDS = 86_400;
 
-export const RETRY_STRATEGIES = ["none", "fixed", "exponential"] as const;
+export const RETRY_STRATEGIES = ["none", "fixed", "exponential", "list"] as const;
 /** Most restrictive first. */
 export const RETRY_ON = ["network_only", "5xx_and_network", "transient", "non_2xx"] as const;
 export const ON_429 = ["retry", "fail", "hold"] as const;
+
+export const RETRY_DELAYS = secondsList(50, MAX_DELAY_SECONDS);
 
 export interface PolicyField<Value> {
   /** Checks the JSON type alone. Bounds stand in its metadata, for OpenAPI. */
@@ -79,6 +84,15 @@ const PATTERN: Kind<string | null> = {
   },
 };
 
+const DELAYS: Kind<number[] | null> = {
+  schema: v.nullable(RETRY_DELAYS.schema as v.GenericSchema<number[]>),
+  default: null,
+};
+
+const ON_410: Kind<"disable" | null> = { schema: v.nullable(v.picklist(["disable"])), default: null };
+
+const WEIGHT_SOURCE: Kind<string | null> = { ...PATTERN, check: parseWeightSource };
+
 const isSet = (value: unknown): boolean => value !== null;
 
 /**
@@ -96,7 +110,8 @@ export const POLICY_FIELDS = {
     isEnough: isSet,
   }),
   retryMaxAttempts: field(count(), {
-    description: "Attempts in all, the first included. Null means no end.",
+    description:
+      "Attempts in all, the first included. Null means no end, or with `list` one retry for each wait.",
     goesWith: "retryStrategy",
   }),
   retryStrategy: field(choice(RETRY_STRATEGIES, "none"), {
@@ -109,6 +124,10 @@ export const POLICY_FIELDS = {
   }),
   retryMaxDelaySeconds: field(SECONDS, {
     description: "The longest wait of `exponential`.",
+    goesWith: "retryStrategy",
+  }),
+  retryDelaysSeconds: field(DELAYS, {
+    description: "The wait before each retry. Required with `list`. With more attempts, the last repeats.",
     goesWith: "retryStrategy",
   }),
   retryJitter: field(FLAG, {
@@ -124,6 +143,10 @@ export const POLICY_FIELDS = {
       "`retry` counts a 429 as a 5xx. `fail` leaves it to `retryOn`. `hold` stops the tag for as long as it asks.",
     isEnough: (on429) => on429 === "hold",
   }),
+  on410: field(ON_410, {
+    description: "With `disable`, a 410 is a dead letter, and holds the tag until someone releases it.",
+    isEnough: isSet,
+  }),
   breakerFailures: field(count(), {
     description: "After this many 5xx or network failures in a row, the tag is held.",
     isEnough: isSet,
@@ -138,6 +161,10 @@ export const POLICY_FIELDS = {
   ordered: field(FLAG, {
     description: "The tag's triggers go one at a time, in order, each through all its retries.",
     isEnough: (ordered) => ordered,
+  }),
+  weightFrom: field(WEIGHT_SOURCE, {
+    description:
+      "Where an answer has its request's real weight: `body:usage.total_tokens` or `header:NAME`, or several joined by `+`.",
   }),
 };
 

@@ -1,13 +1,7 @@
-import {
-  byPolicyField,
-  POLICY_FIELDS,
-  type PolicyFieldName,
-  RETRY_ON,
-  type TagPolicy,
-} from "./policy-fields.ts";
-import type { RetrySettings } from "./retries.ts";
+import { byPolicyField, POLICY_FIELDS, type PolicyFieldName, type TagPolicy } from "./policy-fields.ts";
 import { patternPrefix } from "./tags.ts";
 import { type ThroughputWindow, throughputWindow } from "./throughput.ts";
+import { parseWeightSource, type WeightSource } from "./weight-source.ts";
 
 export const DEFAULT_TIMEOUT_SECONDS = 300;
 const DEFAULT_PROBE_SECONDS = 60;
@@ -23,18 +17,14 @@ export interface Limits {
   windows: ThroughputWindow[];
   maxConcurrent?: number;
   holdsOn429?: true;
+  disablesOn410?: true;
+  /** Only with windows. */
+  weightFrom?: WeightSource;
   breaker?: { failures: number; probeMs: number };
   fairBy?: string;
   isOrdered?: true;
   /** From a pause, which stands apart from the policy. */
   pausedUntil?: number;
-}
-
-export interface AttemptSettings {
-  timeoutSeconds: number;
-  retry?: RetrySettings;
-  /** An answer that holds one of its tags costs it neither an attempt nor its place. */
-  waitsOutHolds?: true;
 }
 
 export function indexPolicies(policies: TagPolicy[]): PolicyIndex {
@@ -77,6 +67,8 @@ export function limitsOf(index: PolicyIndex, tag: string): Limits | undefined {
   const limits: Limits = { windows };
   if (maxConcurrent !== null) limits.maxConcurrent = maxConcurrent;
   if (on429 === "hold") limits.holdsOn429 = true;
+  if (policy.on410 === "disable") limits.disablesOn410 = true;
+  if (policy.weightFrom && windows.length > 0) limits.weightFrom = parseWeightSource(policy.weightFrom);
   if (breakerFailures !== null)
     limits.breaker = {
       failures: breakerFailures,
@@ -93,37 +85,8 @@ export function capOf({ maxConcurrent, isOrdered }: Limits): number | undefined 
   return isOrdered ? 1 : maxConcurrent;
 }
 
-/** The timeout and retries of a trigger with all these tags. */
-export function attemptSettings(index: PolicyIndex, tags: string[]): AttemptSettings {
-  const policies = tags.flatMap((tag) => policyOf(index, tag) ?? []);
-  const timeouts = policies.flatMap((policy) => policy.requestTimeoutSeconds ?? []);
-  const timeoutSeconds = timeouts.length > 0 ? Math.min(...timeouts) : DEFAULT_TIMEOUT_SECONDS;
-  const retrying = policies.filter((policy) => policy.retryStrategy !== "none");
-  const failsOn429 = policies.some(({ on429 }) => on429 === "fail");
-  const settings: AttemptSettings = { timeoutSeconds };
-  if (retrying.length > 0)
-    settings.retry = { ...mergeRetries(retrying), ...(failsOn429 && { on429: "fail" }) };
-  if (!failsOn429 && policies.some(({ on429 }) => on429 === "hold")) settings.waitsOutHolds = true;
-  return settings;
-}
-
 /** The most specific first. */
 function matchingPolicies({ byTag, byPrefix, prefixLengths }: PolicyIndex, tag: string): TagPolicy[] {
   const patterns = prefixLengths.map((length) => length <= tag.length && byPrefix.get(tag.slice(0, length)));
   return [byTag.get(tag), ...patterns].filter((policy) => typeof policy === "object");
-}
-
-function mergeRetries(policies: TagPolicy[]): RetrySettings {
-  const maxDelays = policies.flatMap((policy) => policy.retryMaxDelaySeconds ?? []);
-  const maxAttempts = policies.flatMap((policy) => policy.retryMaxAttempts ?? []);
-  return {
-    strategy: policies.some((policy) => policy.retryStrategy === "exponential") ? "exponential" : "fixed",
-    initialDelaySeconds: Math.max(...policies.map((policy) => policy.retryInitialDelaySeconds ?? 0)),
-    ...(maxDelays.length > 0 && { maxDelaySeconds: Math.max(...maxDelays) }),
-    ...(maxAttempts.length > 0 && { maxAttempts: Math.min(...maxAttempts) }),
-    jitter: policies.some((policy) => policy.retryJitter),
-    on: policies
-      .map((policy) => policy.retryOn)
-      .reduce((strictest, on) => (RETRY_ON.indexOf(on) < RETRY_ON.indexOf(strictest) ? on : strictest)),
-  };
 }

@@ -66,8 +66,12 @@ export function applyPolicyChange(current: PolicySettings, body: PolicyBody): Po
   return policy;
 }
 
-function checkRetriesHaveDelay({ retryStrategy, retryInitialDelaySeconds: seconds }: PolicySettings): void {
-  if (retryStrategy !== "none" && (seconds === null || seconds < 0)) {
+function checkRetriesHaveDelay(policy: PolicySettings): void {
+  const { retryStrategy, retryInitialDelaySeconds: seconds } = policy;
+  if (retryStrategy === "list") {
+    if (!policy.retryDelaysSeconds)
+      refuseField("retryDelaysSeconds", "is required when retryStrategy is 'list'");
+  } else if (retryStrategy !== "none" && (seconds === null || seconds < 0)) {
     refuseField(
       "retryInitialDelaySeconds",
       "is required (≥0) when retryStrategy is 'fixed' or 'exponential'",

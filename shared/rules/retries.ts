@@ -1,11 +1,11 @@
 import { type Answer, isOutage } from "./answers.ts";
-import { DAY_MS, SECOND_MS } from "./durations.ts";
-import type { PolicyValues } from "./policy-fields.ts";
-
-const MAX_DELAY_SECONDS = (365 * DAY_MS) / SECOND_MS;
+import { SECOND_MS } from "./durations.ts";
+import { MAX_DELAY_SECONDS, type PolicyValues } from "./policy-fields.ts";
 
 export interface RetrySettings {
-  strategy: "fixed" | "exponential";
+  strategy: "fixed" | "exponential" | "list";
+  /** With `list`. */
+  delaysSeconds?: number[];
   initialDelaySeconds: number;
   maxDelaySeconds?: number;
   maxAttempts?: number;
@@ -26,20 +26,25 @@ export function retryWaitMs(
   return Math.max(retryDelaySeconds(retry, attemptNumber, randomFraction) * SECOND_MS, answer.waitMs ?? 0);
 }
 
+/** The last one repeats. */
+export function listedDelaySeconds(list: number[], failedAttemptNumber: number): number {
+  return list[Math.min(failedAttemptNumber, list.length) - 1] ?? 0;
+}
+
+function plainDelaySeconds(retry: RetrySettings, failedAttemptNumber: number): number {
+  const { strategy, initialDelaySeconds, delaysSeconds = [], maxDelaySeconds = Infinity } = retry;
+  if (strategy === "list") return listedDelaySeconds(delaysSeconds, failedAttemptNumber);
+  // The doubling reaches Infinity in the end, and 0 times that is NaN.
+  if (strategy === "fixed" || initialDelaySeconds === 0) return initialDelaySeconds;
+  return Math.min(initialDelaySeconds * 2 ** (failedAttemptNumber - 1), maxDelaySeconds);
+}
+
 export function retryDelaySeconds(
   retry: RetrySettings,
   failedAttemptNumber: number,
   randomFraction: number,
 ): number {
-  // The doubling reaches Infinity in the end, and 0 times that is NaN.
-  if (retry.initialDelaySeconds === 0) return 0;
-  const seconds =
-    retry.strategy === "fixed"
-      ? retry.initialDelaySeconds
-      : Math.min(
-          retry.initialDelaySeconds * 2 ** (failedAttemptNumber - 1),
-          retry.maxDelaySeconds ?? Infinity,
-        );
+  const seconds = plainDelaySeconds(retry, failedAttemptNumber);
   const jitterFactor = retry.jitter ? 0.5 + randomFraction : 1;
   return Math.min(Math.round(seconds * jitterFactor), MAX_DELAY_SECONDS);
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { choice, type FieldKind, FLAG, TARGET_URL, TIME, text } from "./field-kinds.ts";
+import { choice, count, type FieldKind, FLAG, seconds, TARGET_URL, TIME, text } from "./field-kinds.ts";
+import { MAX_TIMEOUT_SECONDS, RETRY_DELAYS, RETRY_ON } from "./policy-fields.ts";
 import { parseTags } from "./tags.ts";
 import { Label, mapOf, Name, Text } from "./text-schemas.ts";
 import { MAX_WEIGHT, weightsAsText, weightsFromText } from "./weights.ts";
@@ -142,6 +143,34 @@ export const TRIGGER_FIELDS = {
     default: "allow",
     edit: "own",
     needs: "recurring",
+  }),
+  requestTimeoutSeconds: field(seconds(1, MAX_TIMEOUT_SECONDS), {
+    header: "ttr-timeout",
+    label: "Timeout",
+    description: "How long an attempt waits for a response, whatever its tags say.",
+    example: "90s",
+    edit: "replaces",
+  }),
+  retryMaxAttempts: field(count(1, 1_000_000), {
+    header: "ttr-max-attempts",
+    label: "Most attempts",
+    description:
+      "Attempts in all. If no tag has retries, the waits double from 10 s to an hour, with jitter.",
+    example: "5",
+    edit: "replaces",
+  }),
+  retryDelaysSeconds: field(RETRY_DELAYS, {
+    header: "ttr-retry-delays",
+    label: "Retry delays",
+    description: "The wait before each retry. With more attempts, the last repeats.",
+    example: "5s, 5m, 30m",
+    edit: "replaces",
+  }),
+  retryOn: field(choice(RETRY_ON), {
+    header: "ttr-retry-on",
+    label: "Retry on",
+    description: "Which failures get another attempt, whatever its tags say.",
+    edit: "replaces",
   }),
   callbackUrl: field(TARGET_URL, {
     header: "ttr-callback-url",

@@ -48,7 +48,7 @@ export function exchange(
   let isReusable = false;
 
   function noteStatus(status: number, rawHeaders: string[]): ResponseRecorder {
-    progress.recorder = new ResponseRecorder(status, rawHeaders);
+    progress.recorder = new ResponseRecorder(status, rawHeaders, order.readsWholeBody);
     order.onStatus(clock.now(), progress.recorder.head);
     return progress.recorder;
   }

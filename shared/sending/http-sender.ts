@@ -135,7 +135,7 @@ export function openHttpSender(
     const startedAt = progress.writtenAt ?? timedFrom;
     const endedAt = Math.max(clock.now(), startedAt);
     if (progress.recorder) {
-      return { kind: "response", startedAt, endedAt, response: await progress.recorder.finish() };
+      return { kind: "response", startedAt, endedAt, ...(await progress.recorder.finish()) };
     }
     const errorMessage = hasTimedOut
       ? `Request timed out after ${order.timeoutSeconds}s`

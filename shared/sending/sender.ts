@@ -10,6 +10,8 @@ export interface SendOrder {
   timeoutSeconds: number;
   /** The connection may open earlier; no byte of the request leaves before this time. */
   notBefore: number;
+  /** Asks for the result's `wholeBody`: the first MiB, decoded. */
+  readsWholeBody?: boolean;
   /** Asked if connecting has made the request over `LATE_CONNECTION_MS` late. False withholds it. */
   isStillWanted?(): Promise<boolean>;
   /** Asked once, on a connected socket, in the same tick as the first write. False withholds the request. */
@@ -23,7 +25,7 @@ export interface SendOrder {
 /** `startedAt` is the first write or, if there was none, when the timeout began. */
 export type SendResult =
   | { kind: "withheld" }
-  | { kind: "response"; startedAt: number; endedAt: number; response: TargetResponse }
+  | { kind: "response"; startedAt: number; endedAt: number; response: TargetResponse; wholeBody?: Buffer }
   | { kind: "failure"; startedAt: number; endedAt: number; errorMessage: string };
 
 /** One per executor run, because pooled sockets die while a Lambda is frozen. */

@@ -1,7 +1,7 @@
 import { followUpsOf, without } from "../model/follow-ups.ts";
 import type { DeliveryRecord } from "../model/trigger.ts";
+import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { DAY_MS } from "../rules/durations.ts";
-import type { AttemptSettings } from "../rules/policy-resolution.ts";
 import type { Services } from "../runtime/services.ts";
 import { saveWithBody } from "../store/bodies.ts";
 import { unlessRaceLost } from "../store/races.ts";

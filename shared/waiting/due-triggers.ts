@@ -4,13 +4,14 @@ import { compareRanks } from "../model/rank.ts";
 import { BODY_GRACE_SECONDS } from "../model/response.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
-import { attemptSettings } from "../rules/policy-resolution.ts";
+import { attemptSettings } from "../rules/attempt-settings.ts";
 import { CALLBACK_SETTINGS } from "../triggers/callbacks.ts";
 import type { DueTrigger } from "./executor.ts";
 
 export function dueTriggerOf(config: Config, trigger: PendingRecord): DueTrigger {
   const { tags } = trigger.definition;
-  const settings = trigger.kind === "callback" ? CALLBACK_SETTINGS : attemptSettings(config.index, tags);
+  const settings =
+    trigger.kind === "callback" ? CALLBACK_SETTINGS : attemptSettings(config.index, tags, trigger.definition);
   const longestFlightMs = (settings.timeoutSeconds + BODY_GRACE_SECONDS) * 1000;
   // A callback goes on through a pause.
   const gates = trigger.kind === "callback" ? [] : gatesFor(config, tags);

@@ -2,7 +2,7 @@ import type { Applicant, Verdict } from "../limits/reserve-gates.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import type { ConfigCache } from "../projects/config-cache.ts";
-import type { AttemptSettings } from "../rules/policy-resolution.ts";
+import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import type { Services } from "../runtime/services.ts";
 import type { Tasks } from "../runtime/tasks.ts";
 

@@ -1,7 +1,9 @@
 import { GateSession } from "../limits/gate-session.ts";
 import type { Backlog } from "../model/backlog.ts";
+import { probeTimeOf } from "../model/hold.ts";
 import { persevere } from "../store/races.ts";
 import { noteHeldTag } from "../triggers/note-bad-news.ts";
+import { optionalTime } from "../triggers/views.ts";
 import type { Executor } from "./executor.ts";
 import { FrontReader } from "./front-reader.ts";
 
@@ -65,7 +67,7 @@ export class GateKeeper {
       projectId,
       tag,
       reason: hold.reason,
-      until: new Date(hold.until).toISOString(),
+      until: optionalTime(probeTimeOf(hold)),
     });
     tasks.spawn("Noting a hold", () =>
       persevere(services, () => noteHeldTag(services, projectId, { tag, since: hold.since })),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { competingWorld, scheduleEach, untilArrived } from "../limits/competing.ts";
 import { tracesOf } from "../support/table-traces.ts";
-import { createWorld, MINUTE, SECOND } from "../support/world.ts";
+import { createWorld, MINUTE, ok, SECOND } from "../support/world.ts";
 import { callsWithin, numbered, pathsOf } from "./rig.ts";
 
 const ORDERED = {
@@ -110,9 +110,9 @@ test("a run whose claim is taken back during an edit is not moved onto the new r
   const world = await createWorld();
   const { triggerId } = await world.schedule({ at: "cron(*/10 * * * * *)" });
   const wait = (milliseconds: number) => () => world.clock.sleep(milliseconds);
-  // A slow claim, under policies that have changed, is taken back. The edit has seen it by then.
+  // A slow claim, under a signing secret that is new, is taken back. The edit has seen it by then.
   world.onCall(writeBy("executor", '"running"'), async () => {
-    await world.putPolicy({ tag: "other", maxConcurrent: 1 });
+    await ok(world.api("POST", "/signing-secrets", { json: { urlPrefix: world.target.url() } }));
     await world.clock.sleep(700);
   });
   world.onCall(writeBy("executor", '"recurring"'), wait(1500));

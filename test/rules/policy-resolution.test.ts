@@ -1,12 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import {
-  attemptSettings,
-  indexPolicies,
-  limitsOf,
-  policyCovers,
-  policyOf,
-} from "../../shared/rules/policy-resolution.ts";
+import { attemptSettings } from "../../shared/rules/attempt-settings.ts";
+import { indexPolicies, limitsOf, policyCovers, policyOf } from "../../shared/rules/policy-resolution.ts";
 import { SEED, storedPolicy } from "./fixtures.ts";
 
 const indexOf = (...bodies) => indexPolicies(bodies.map(storedPolicy));

@@ -77,6 +77,16 @@ describe.each([
   const labelled = (bytes) => httpResponse(200, [`Content-Encoding: ${encoding}`], bytes);
   const noise = seededRandom(1).bytes(20_000).toString("hex");
 
+  test("is also handed over whole if that is asked for, and recorded as ever", async () => {
+    const target = await startTarget(answering(labelled(compress(Buffer.from(noise)))));
+    const { response, wholeBody } = await openRig().send(target.url, { readsWholeBody: true });
+    expect([wholeBody.toString(), response.body, isTruncated(response)]).toEqual([
+      noise,
+      noise.slice(0, 10_240),
+      true,
+    ]);
+  });
+
   test.each(["héllo", ""])("is decoded to %j, and its size is the bytes received", async (text) => {
     const compressed = compress(text);
     expect(await recordOf(labelled(compressed))).toMatchObject({ body: text, size: compressed.length });

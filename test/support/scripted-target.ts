@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { BODY_GRACE_SECONDS } from "../../shared/model/response.ts";
 import type { HeaderList, TargetRequest } from "../../shared/rules/trigger-input.ts";
+import { WHOLE_BODY_BYTES } from "../../shared/sending/response-record.ts";
 import {
   LATE_CONNECTION_MS,
   type Sender,
@@ -152,9 +153,10 @@ export function createScriptedTarget(clock: FakeClock) {
       Object.assign(arrival, { status, retryAfter: headers["retry-after"], answeredAt: clock.now() });
       order.onStatus(now(), { status, headers });
       const response = { status, headers, body: body.slice(0, 10_240), size: Buffer.byteLength(body) };
+      const whole = order.readsWholeBody && { wholeBody: Buffer.from(body).subarray(0, WHOLE_BODY_BYTES) };
       const untilCutOffMs = timeoutAt + BODY_GRACE_SECONDS * 1000 - clock.now();
       next(Math.min(bodyMs, untilCutOffMs), () =>
-        finish({ kind: "response", startedAt, endedAt: now(), response }),
+        finish({ kind: "response", startedAt, endedAt: now(), response, ...whole }),
       );
     }
 

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { RETRY_DELAYS } from "../../../shared/rules/policy-fields.ts";
 import type { Duecall, PolicyChange, TagPolicy } from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
 import { badInput, Failure } from "../failure.ts";
@@ -19,9 +20,12 @@ interface PolicyFlags extends ApiFlags {
   retry?: TagPolicy["retryStrategy"];
   retryDelay?: Clearable<number>;
   retryMaxDelay?: Clearable<number>;
+  retryDelays?: Clearable<number[]>;
   maxAttempts?: Clearable<number>;
   retryOn?: TagPolicy["retryOn"];
   on429?: TagPolicy["on429"];
+  on410?: Clearable<"disable">;
+  weightFrom?: Clearable<string>;
   jitter?: boolean;
   breakerFailures?: Clearable<number>;
   breakerProbe?: Clearable<number>;
@@ -30,6 +34,8 @@ interface PolicyFlags extends ApiFlags {
 }
 
 const tidy = (text: string): string => text.trim().toLowerCase();
+
+const textOrNone = (text: string): string => (tidy(text) === NONE ? NONE : text);
 
 function parseNumber(text: string): Clearable<number> {
   if (tidy(text) === NONE) return NONE;
@@ -59,12 +65,15 @@ function changeOf(flags: PolicyFlags): PolicyChange {
     throughput: value(flags.throughput),
     maxConcurrent: value(flags.maxConcurrent),
     requestTimeoutSeconds: value(flags.timeout),
-    retryStrategy: flags.retry,
+    retryStrategy: flags.retry ?? (Array.isArray(flags.retryDelays) ? "list" : undefined),
+    retryDelaysSeconds: value(flags.retryDelays),
     retryInitialDelaySeconds: value(flags.retryDelay),
     retryMaxDelaySeconds: value(flags.retryMaxDelay),
     retryMaxAttempts: value(flags.maxAttempts),
     retryOn: flags.retryOn,
     on429: flags.on429,
+    on410: value(flags.on410),
+    weightFrom: value(flags.weightFrom),
     retryJitter: flags.jitter,
     breakerFailures: value(flags.breakerFailures),
     breakerProbeSeconds: value(flags.breakerProbe),
@@ -112,9 +121,12 @@ export function addPolicyCommand(program: Command): void {
     .option("--throughput <limits>", "every window, such as 5/1s,1000/1h", parseThroughput)
     .option("--max-concurrent <count>", "requests in flight at once", parseNumber)
     .option("--timeout <seconds>", "how long an attempt waits for a response", parseNumber)
-    .option("--retry <strategy>", "none, fixed or exponential", tidy)
+    .option("--retry <strategy>", "none, fixed, exponential or list", tidy)
     .option("--retry-delay <seconds>", "the delay before the first retry", parseNumber)
     .option("--retry-max-delay <seconds>", "the longest delay", parseNumber)
+    .option("--retry-delays <durations>", "the delay before each retry, such as 5s,5m,30m", (text) =>
+      tidy(text) === NONE ? NONE : RETRY_DELAYS.fromText(text, "--retry-delays"),
+    )
     .option("--max-attempts <count>", "attempts in all, the first included", parseNumber)
     .option("--retry-on <failures>", "network_only, 5xx_and_network, transient or non_2xx", tidy)
     .option(
@@ -122,6 +134,7 @@ export function addPolicyCommand(program: Command): void {
       "retry counts a 429 as a 5xx; fail leaves it to --retry-on; hold stops the tag",
       tidy,
     )
+    .option("--on-410 <action>", "disable makes a 410 hold the tag until it is released", tidy)
     .option("--jitter", "vary each delay by up to half")
     .option("--no-jitter", "keep delays exact")
     .option(
@@ -133,8 +146,9 @@ export function addPolicyCommand(program: Command): void {
     .option(
       "--fair-by <pattern>",
       'waiters take turns by their tag that matches, such as "customer:*"',
-      (text) => (tidy(text) === NONE ? NONE : text),
+      textOrNone,
     )
+    .option("--weight-from <place>", "an answer's real weight, such as body:usage.total_tokens", textOrNone)
     .option("--ordered", "send one at a time, in order, each through all its retries")
     .option("--no-ordered", "let triggers pass each other")
     .addHelpText(

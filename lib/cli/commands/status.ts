@@ -21,14 +21,15 @@ const EXECUTION_COLUMNS: Columns<Execution> = {
   URL: (execution) => execution.url,
 };
 
+const HOLD_WORDS = { 429: "told to wait", breaker: "breaker", 410: "gone" };
+
 const TAG_COLUMNS: Columns<TagStatus> = {
   TAG: (status) => status.tag,
   "IN FLIGHT": ({ inFlight, policy }) =>
     policy?.maxConcurrent ? `${inFlight} of ${policy.maxConcurrent}` : inFlight,
   WAITING: (status) => status.waiting,
   OLDEST: (status) => toSecond(status.oldestWaitingAt),
-  HELD: ({ hold }) =>
-    hold && `${hold.reason === "429" ? "told to wait" : "breaker"}, until ${toSecond(hold.until)}`,
+  HELD: ({ hold }) => hold && `${HOLD_WORDS[hold.reason]}, until ${toSecond(hold.until) ?? "released"}`,
   THROUGHPUT: ({ windows }) =>
     windows.map(({ window, limit, used }) => `${used} of ${limit}/${window}`).join(", ") || null,
 };

@@ -1,4 +1,5 @@
 import type { Execution, PolicySettings, Trigger } from "../../../shared/contract/replies.ts";
+import { RETRY_DELAYS } from "../../../shared/rules/policy-fields.ts";
 import { settingsAsText } from "../../../shared/rules/trigger-settings.ts";
 import { weightsAsText } from "../../../shared/rules/weights.ts";
 import { type Cell, type Columns, printFields, printTable } from "./table.ts";
@@ -56,17 +57,22 @@ export const ATTEMPT_COLUMNS: Columns<Execution> = {
 function retriesOf(policy: PolicySettings): string | null {
   if (policy.retryStrategy === "none") return null;
   const cap = policy.retryMaxDelaySeconds === null ? "" : `..${policy.retryMaxDelaySeconds}s`;
-  const attempts = `${policy.retryMaxAttempts ?? "unlimited"} attempts`;
+  const list = policy.retryStrategy === "list" ? policy.retryDelaysSeconds : null;
+  const waits = list ? RETRY_DELAYS.toText(list) : `${policy.retryInitialDelaySeconds}s${cap}`;
+  const attempts = `${policy.retryMaxAttempts ?? (list ? list.length + 1 : "unlimited")} attempts`;
   const jitter = policy.retryJitter ? ", jitter" : "";
-  return `${policy.retryStrategy} ${policy.retryInitialDelaySeconds}s${cap}, ${attempts}${jitter}`;
+  return `${policy.retryStrategy} ${waits}, ${attempts}${jitter}`;
 }
 
-function flowOf({ breakerFailures, breakerProbeSeconds, fairBy, ordered }: PolicySettings): string | null {
+function flowOf(policy: PolicySettings): string | null {
+  const { on410, breakerFailures, breakerProbeSeconds, fairBy, ordered, weightFrom } = policy;
   const parts = [
+    on410 && "disabled by a 410",
     breakerFailures && `breaker after ${breakerFailures}`,
     breakerProbeSeconds && `probe every ${breakerProbeSeconds}s`,
     fairBy && `fair by ${fairBy}`,
     ordered && "ordered",
+    weightFrom && `weight from ${weightFrom}`,
   ];
   return parts.filter(Boolean).join(", ") || null;
 }

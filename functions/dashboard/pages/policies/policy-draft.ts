@@ -1,5 +1,5 @@
 import type { PolicySettings } from "../../../../shared/contract/replies.ts";
-import { POLICY_DEFAULTS, type PolicyValues } from "../../../../shared/rules/policy-fields.ts";
+import { POLICY_DEFAULTS, type PolicyValues, RETRY_DELAYS } from "../../../../shared/rules/policy-fields.ts";
 
 export interface WindowDraft {
   id: number;
@@ -17,10 +17,13 @@ type NumberName =
   | "breakerFailures"
   | "breakerProbeSeconds";
 
+type TextName = "fairBy" | "weightFrom" | "retryDelaysSeconds";
+
 /** A policy as the form holds it: numbers are text, and empty when they are not set. */
 export interface PolicyDraft
-  extends Omit<PolicySettings, NumberName | "throughput" | "fairBy">,
-    Record<NumberName | "fairBy", string> {
+  extends Omit<PolicySettings, NumberName | TextName | "throughput" | "on410">,
+    Record<NumberName | TextName, string> {
+  on410: boolean;
   windows: WindowDraft[];
 }
 
@@ -39,6 +42,9 @@ export function draftOf(policy: Partial<PolicySettings>): PolicyDraft {
     retryMaxAttempts: String(policy.retryMaxAttempts ?? ""),
     retryInitialDelaySeconds: String(policy.retryInitialDelaySeconds ?? ""),
     retryMaxDelaySeconds: String(policy.retryMaxDelaySeconds ?? ""),
+    retryDelaysSeconds: RETRY_DELAYS.toText(policy.retryDelaysSeconds ?? []),
+    on410: policy.on410 === "disable",
+    weightFrom: policy.weightFrom ?? "",
     retryJitter: policy.retryJitter ?? false,
     retryOn: policy.retryOn ?? "5xx_and_network",
     on429: policy.on429 ?? "retry",
@@ -66,6 +72,7 @@ function throughputOf(windows: WindowDraft[]): PolicySettings["throughput"] {
 /** A field that the form hides keeps its value from `before`, so that no refusal is about one. */
 export function settingsOf(draft: PolicyDraft, before: PolicyValues = POLICY_DEFAULTS): PolicySettings {
   const retries = draft.retryStrategy !== "none";
+  const isListed = draft.retryStrategy === "list";
   const doubles = draft.retryStrategy === "exponential";
   return {
     tag: draft.tag.trim(),
@@ -74,10 +81,14 @@ export function settingsOf(draft: PolicyDraft, before: PolicyValues = POLICY_DEF
     requestTimeoutSeconds: numberIn(draft.requestTimeoutSeconds),
     retryStrategy: draft.retryStrategy,
     retryMaxAttempts: retries ? numberIn(draft.retryMaxAttempts) : before.retryMaxAttempts,
-    retryInitialDelaySeconds: retries
-      ? numberIn(draft.retryInitialDelaySeconds)
-      : before.retryInitialDelaySeconds,
+    retryInitialDelaySeconds:
+      retries && !isListed ? numberIn(draft.retryInitialDelaySeconds) : before.retryInitialDelaySeconds,
     retryMaxDelaySeconds: doubles ? numberIn(draft.retryMaxDelaySeconds) : before.retryMaxDelaySeconds,
+    retryDelaysSeconds: isListed
+      ? RETRY_DELAYS.fromText(draft.retryDelaysSeconds, "retryDelaysSeconds")
+      : before.retryDelaysSeconds,
+    on410: draft.on410 ? "disable" : null,
+    weightFrom: draft.weightFrom.trim() || null,
     retryJitter: draft.retryJitter,
     retryOn: draft.retryOn,
     on429: draft.on429,

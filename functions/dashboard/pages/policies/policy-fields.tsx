@@ -82,23 +82,31 @@ function RetryFields({ draft, onChange }: FieldsProps): ReactElement {
     <fieldset className="stack">
       <legend>Retries</legend>
       <Segments
-        options={{ none: "None", fixed: "Fixed", exponential: "Exponential" }}
+        options={{ none: "None", fixed: "Fixed", exponential: "Exponential", list: "List" }}
         {...bind("retryStrategy")}
       />
       {draft.retryStrategy !== "none" && (
         <>
           <div className="field-row">
-            <TextField {...DECIMAL} required {...bind("retryInitialDelaySeconds")} />
+            {draft.retryStrategy === "list" ? (
+              <TextField required placeholder="5s, 5m, 30m" {...bind("retryDelaysSeconds")} />
+            ) : (
+              <TextField {...DECIMAL} required {...bind("retryInitialDelaySeconds")} />
+            )}
             {draft.retryStrategy === "exponential" && (
               <TextField {...DECIMAL} placeholder="No cap" {...bind("retryMaxDelaySeconds")} />
             )}
-            <TextField {...WHOLE} placeholder="No limit" {...bind("retryMaxAttempts")} />
+            <TextField
+              {...WHOLE}
+              placeholder={draft.retryStrategy === "list" ? "One retry for each" : "No limit"}
+              {...bind("retryMaxAttempts")}
+            />
           </div>
           <div className="field-row">
             <SelectField options={RETRY_ON_LABELS} {...bind("retryOn")} />
             <Checkbox {...bind("retryJitter", "Jitter: vary each delay by up to half")} />
           </div>
-          <RetryPreview draft={draft} />
+          {draft.retryStrategy !== "list" && <RetryPreview draft={draft} />}
         </>
       )}
     </fieldset>
@@ -128,6 +136,10 @@ function FlowFields({ draft, onChange }: FieldsProps): ReactElement {
       <div className="field-row">
         <TextField placeholder="A pattern, such as customer:*" {...bind("fairBy")} />
         <Checkbox {...bind("ordered")} />
+      </div>
+      <div className="field-row">
+        <TextField placeholder="body:usage.total_tokens" {...bind("weightFrom")} />
+        <Checkbox {...bind("on410")} />
       </div>
     </fieldset>
   );

@@ -1,4 +1,5 @@
 import type { PolicySettings } from "../../../../shared/contract/replies.ts";
+import { RETRY_DELAYS } from "../../../../shared/rules/policy-fields.ts";
 import { throughputWindow } from "../../../../shared/rules/throughput.ts";
 import { counted, formatCount, formatMs, formatSeconds } from "../text/quantities.ts";
 
@@ -32,12 +33,21 @@ export function limitsInWords({ throughput, maxConcurrent }: PolicySettings): st
   ];
 }
 
-export function flowInWords({ on429, breakerFailures, fairBy, ordered }: PolicySettings): string {
+export function flowInWords({
+  on429,
+  on410,
+  breakerFailures,
+  fairBy,
+  ordered,
+  weightFrom,
+}: PolicySettings): string {
   return [
     ordered && "one at a time, in order",
     !ordered && fairBy !== null && `turns by ${fairBy}`,
     on429 === "hold" && "held on a 429",
     on429 === "fail" && "a 429 counts as a 4xx",
+    on410 && "disabled by a 410",
+    weightFrom && `weight from ${weightFrom}`,
     breakerFailures !== null && `held after ${counted(breakerFailures, "failure")}`,
   ]
     .filter(Boolean)
@@ -56,6 +66,9 @@ function waitsInWords(policy: PolicySettings): string {
 }
 
 export function retriesInWords(policy: PolicySettings): string {
+  const list = policy.retryStrategy === "list" && policy.retryDelaysSeconds;
+  if (list)
+    return `After ${RETRY_DELAYS.toText(list)}; ${counted(policy.retryMaxAttempts ?? list.length + 1, "attempt")}`;
   const { retryStrategy, retryMaxAttempts } = policy;
   if (retryStrategy === "none" || retryMaxAttempts === 1) return "None";
   return `${waitsInWords(policy)}, ${retryMaxAttempts === null ? "no end" : counted(retryMaxAttempts, "attempt")}`;

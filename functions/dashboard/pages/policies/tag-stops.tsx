@@ -22,6 +22,7 @@ type TagHold = NonNullable<TagStatus["hold"]>;
 const HOLD_LABELS: Record<TagHold["reason"], string> = {
   "429": "Held by a 429",
   breaker: "Held by its breaker",
+  "410": "Disabled by a 410",
 };
 
 function HoldBadge({ hold }: { hold: TagHold }): ReactElement {
@@ -30,7 +31,14 @@ function HoldBadge({ hold }: { hold: TagHold }): ReactElement {
 }
 
 function HoldTimes({ hold: { since, until } }: { hold: TagHold }): ReactElement {
-  return useHasPassed(until) ? (
+  const hasPassed = useHasPassed(until);
+  if (until === null)
+    return (
+      <span>
+        Held since <Time at={since} />. Nothing is sent until someone releases it.
+      </span>
+    );
+  return hasPassed ? (
     <span>
       Its wait ended <When at={until} />. The next request tests the target, and its answer decides.
     </span>

@@ -7,8 +7,8 @@ import { createStore } from "./store.ts";
 const now = createStore(Date.now());
 setInterval(() => document.hidden || now.set(Date.now()), 1000);
 
-export function useHasPassed(at: string): boolean {
-  return useSyncExternalStore(now.subscribe, () => Date.parse(at) <= now.get());
+export function useHasPassed(at: string | null): boolean {
+  return useSyncExternalStore(now.subscribe, () => at !== null && Date.parse(at) <= now.get());
 }
 
 function inBothZones(iso: string): string {
