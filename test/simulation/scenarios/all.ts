@@ -4,12 +4,18 @@ import type { Scenario } from "../scenario.ts";
 import { credentials } from "./credentials.ts";
 import { cronControls } from "./cron-controls.ts";
 import { crossedTags } from "./crossed-tags.ts";
+import { customKeyRaces } from "./custom-key-races.ts";
+import { echoedSecrets } from "./echoed-secrets.ts";
 import { moves } from "./moves.ts";
+import { orderedChanges } from "./ordered-changes.ts";
 import { partialEdits } from "./partial-edits.ts";
 import { policyChurn } from "./policy-churn.ts";
 import { refusedRequest } from "./refused-request.ts";
 
 export const SCENARIOS: Scenario[] = [
+  customKeyRaces,
+  orderedChanges,
+  echoedSecrets,
   policyChurn,
   refusedRequest,
   crossedTags,
