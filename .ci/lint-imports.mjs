@@ -11,7 +11,7 @@ const FLOORS = [
   ["sending", "contract", "migrations/steps"],
   ["store", "client"],
   ["migrations"],
-  ["wake-ups", "audit"],
+  ["credentials", "wake-ups", "audit"],
   ["projects"],
   ["limits"],
   ["triggers"],

@@ -1,65 +1,61 @@
-import type * as v from "valibot";
-import type { NewCredentialSchema } from "../../shared/contract/secrets.ts";
-import { shortened } from "../../shared/http/refusals.ts";
-import type { CredentialValue, OAuthClient } from "../../shared/model/secrets.ts";
-import { refuse, refuseField } from "../../shared/rules/refusal.ts";
-import type { HeaderList } from "../../shared/rules/trigger-input.ts";
-import type { TargetGuard } from "../../shared/sending/target-guard.ts";
-import { checkTargetUrl, parseTarget } from "../../shared/sending/target-url.ts";
+import {
+  type CredentialChanges,
+  type NewCredential,
+  NewCredentialSchema,
+} from "../../shared/contract/secrets.ts";
+import { kindOf } from "../../shared/credentials/all-kinds.ts";
+import type { CheckContext } from "../../shared/credentials/kind.ts";
+import { parseFields } from "../../shared/http/parse-fields.ts";
+import type { CredentialRecord, CredentialValue } from "../../shared/model/secrets.ts";
+import { CREDENTIAL_KINDS, type CredentialForm } from "../../shared/rules/credential-kinds.ts";
+import { refuseField } from "../../shared/rules/refusal.ts";
 import { parseUrlPrefix } from "../../shared/sending/url-prefix.ts";
 import { headersOfItem } from "../schedule/forwarded-headers.ts";
 import { checkOneTag } from "./trigger-filter.ts";
 
-type Given = v.InferOutput<typeof NewCredentialSchema>;
+type Context = Omit<CheckContext, "forwardable">;
 
-/** A header that a trigger would silently lose is refused here: the credential is nothing but its headers. */
-function checkedHeaders(given: Record<string, string>, apiKey: string): HeaderList {
-  const trimmed = Object.entries(given).map(([name, value]) => [name.trim(), value.trim()] as const);
-  if (trimmed.length === 0) refuseField("headers", "must hold at least one header");
-  const seen = new Set<string>();
-  for (const [name, value] of trimmed) {
-    const field = `headers.${shortened(name)}`;
-    if (value === "") refuseField(field, "must not be empty");
-    if (value.includes(apiKey)) refuseField(field, "holds the API key of this call, which no target is sent");
-    if (seen.has(name.toLowerCase())) refuseField(field, "is given twice");
-    seen.add(name.toLowerCase());
-    if (headersOfItem({ [name]: value }, apiKey, "headers").length === 0) {
-      refuseField(field, "is a header that Duecall sets itself");
-    }
-  }
-  return headersOfItem(Object.fromEntries(trimmed), apiKey, "headers");
-}
+const withoutNulls = (entries: [string, unknown][]): object =>
+  Object.fromEntries(entries.filter(([, value]) => typeof value === "string"));
 
-function checkedClient(given: NonNullable<Given["oauth2"]>, guard: TargetGuard): OAuthClient {
-  const { clientId, clientSecret, scope, audience } = given;
-  const tokenUrl = checkTargetUrl(given.tokenUrl, guard, "oauth2.tokenUrl");
-  if (parseTarget(tokenUrl)?.credentials) {
-    refuseField("oauth2.tokenUrl", "must not hold credentials; send them as clientId and clientSecret");
-  }
-  return {
-    tokenUrl,
-    clientId,
-    clientSecret,
-    scope: scope?.replace(/\s+/g, " "),
-    audience: audience ?? undefined,
-  };
-}
-
-function checkedValue({ headers, oauth2 }: Given, apiKey: string, guard: TargetGuard): CredentialValue {
-  if (headers && !oauth2) return { headers: checkedHeaders(headers, apiKey) };
-  if (oauth2 && !headers) return { oauth2: checkedClient(oauth2, guard) };
-  refuse("Send exactly one of headers and oauth2");
+function checkedValue(given: NewCredential, context: Context): CredentialValue {
+  const { type, kind, content } = kindOf(given);
+  const forwardable: CheckContext["forwardable"] = (headers) => headersOfItem(headers, context.apiKey, type);
+  return { [type]: kind.check(withoutNulls(Object.entries(content)), { ...context, forwardable }) };
 }
 
 /** The credential that the body of `POST /credentials` describes. */
 export function credentialInputOf(
-  given: Given,
-  apiKey: string,
-  guard: TargetGuard,
+  given: NewCredential,
+  context: Context,
 ): { urlPrefix: string; tag?: string; value: CredentialValue } {
   return {
     urlPrefix: parseUrlPrefix(given.urlPrefix),
     tag: given.tag ? checkOneTag(given.tag) : undefined,
-    value: checkedValue(given, apiKey, guard),
+    value: checkedValue(given, context),
   };
+}
+
+/** The stored value with the changes of a `PATCH`, checked as a new one is. */
+export function changedValueOf(
+  { urlPrefix, value }: CredentialRecord,
+  changes: CredentialChanges,
+  context: Context,
+): CredentialValue {
+  const [stored, { type, content }] = [kindOf(value), kindOf(changes)];
+  if (type !== stored.type) refuseField(type, `is not this credential's type, which is ${stored.type}`);
+  const changed = Object.entries(content);
+  const { fields }: CredentialForm = CREDENTIAL_KINDS[type];
+  for (const [name] of changed) {
+    const secret = fields?.[name]?.reveals;
+    if (secret && !(secret in content))
+      refuseField(`${type}.${name}`, `can only be changed together with ${secret}`);
+  }
+  const names = new Set(changed.map(([name]) => name.trim().toLowerCase()));
+  const entries: [string, unknown][] = Array.isArray(stored.content)
+    ? stored.content
+    : Object.entries(stored.content);
+  const kept = entries.filter(([name]) => !names.has(name.toLowerCase()));
+  const whole = { urlPrefix, [type]: withoutNulls([...kept, ...changed]) };
+  return checkedValue(parseFields(NewCredentialSchema, whole, "field"), context);
 }

@@ -1,7 +1,12 @@
 import { WITHHELD } from "../../shared/audit/call-audit.ts";
 import type { SECRET_ENDPOINTS } from "../../shared/contract/secret-endpoints.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
-import { deleteCredential, listCredentials, putCredential } from "../../shared/projects/credentials.ts";
+import {
+  deleteCredential,
+  listCredentials,
+  putCredential,
+  updateCredential,
+} from "../../shared/projects/credentials.ts";
 import type { SecretsPage } from "../../shared/projects/secret-sets.ts";
 import {
   createSigningSecret,
@@ -15,7 +20,7 @@ import { parseSigningSecret } from "../../shared/sending/signing.ts";
 import { createTargetGuard } from "../../shared/sending/target-guard.ts";
 import { maskUrl } from "../../shared/sending/target-url.ts";
 import { parseUrlPrefix } from "../../shared/sending/url-prefix.ts";
-import { credentialInputOf } from "./credential-input.ts";
+import { changedValueOf, credentialInputOf } from "./credential-input.ts";
 import { pageThatFits } from "./reply-size.ts";
 import { checkOneTag, checkTagFilter } from "./trigger-filter.ts";
 
@@ -36,19 +41,27 @@ function scopeOf(urlPrefix?: string | null, tag?: string | null): { urlPrefix: s
 const idOrNull = (text: string): string | null => (isId(text) ? text : null);
 
 export function secretOperations(services: Services): Operations<typeof SECRET_ENDPOINTS> {
+  const contextFor = (apiKey: string): Parameters<typeof credentialInputOf>[1] => ({
+    apiKey,
+    settings: services.settings,
+    guard: createTargetGuard(services.settings("allowedTargetRanges")),
+  });
   return {
     listCredentials: ({ caller, query }) =>
       pageOf(query, (page) => listCredentials(services, caller.projectId, page)),
     async putCredential({ caller, apiKey, audit, body }) {
-      const input = credentialInputOf(
-        body,
-        apiKey,
-        createTargetGuard(services.settings("allowedTargetRanges")),
-      );
+      const input = credentialInputOf(body, contextFor(apiKey));
       const to = { urlPrefix: maskUrl(input.urlPrefix), tag: input.tag, value: WITHHELD };
       await audit.intend({ action: "credential.set", subject: null, to });
       const credential = await putCredential(services, caller.projectId, input);
       audit.amend({ subject: credential.id, to: { ...to, ...credential } });
+      return { credential };
+    },
+    async updateCredential({ caller, apiKey, audit, pathValue: id, body }) {
+      await audit.intend({ action: "credential.update", subject: idOrNull(id), to: { value: WITHHELD } });
+      const credential = await updateCredential(services, caller.projectId, id, (stored) =>
+        changedValueOf(stored, body, contextFor(apiKey)),
+      );
       return { credential };
     },
     async deleteCredential({ caller, audit, pathValue: id }) {

@@ -1,5 +1,11 @@
 import type { Key } from "../contract/replies.ts";
-import type { Credential, NewCredential, NewSigningSecret, SigningSecret } from "../contract/secrets.ts";
+import type {
+  Credential,
+  CredentialChanges,
+  NewCredential,
+  NewSigningSecret,
+  SigningSecret,
+} from "../contract/secrets.ts";
 import { Endpoints, keyHeader, segment } from "./transport.ts";
 import type { CallOptions, IdempotentCallOptions, Listing, ListOptions } from "./types.ts";
 
@@ -58,6 +64,12 @@ export class Credentials extends Endpoints {
   async put(credential: NewCredential, options?: CallOptions): Promise<Credential> {
     const call = { ...options, json: credential };
     return (await this.transport.call<{ credential: Credential }>("POST", "/credentials", call)).credential;
+  }
+
+  /** Keeps the headers or fields that `changes` leaves out. Null removes one. */
+  async update(id: string, changes: CredentialChanges, options?: CallOptions): Promise<Credential> {
+    const [path, call] = [`/credentials/${segment(id)}`, { ...options, json: changes }];
+    return (await this.transport.call<{ credential: Credential }>("PATCH", path, call)).credential;
   }
 
   list({ tag, ...options }: SecretListOptions = {}): Listing<Credential> {

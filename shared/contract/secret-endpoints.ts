@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Endpoints } from "./endpoint.ts";
 import { Ok } from "./replies.ts";
 import {
+  CredentialChangesSchema,
   CredentialSchema,
   NewCredentialSchema,
   NewSigningSecretSchema,
@@ -23,9 +24,17 @@ export const SECRET_ENDPOINTS = {
   putCredential: {
     methods: ["POST"],
     path: "/credentials",
-    summary: "Add headers or an OAuth 2 token to requests under a URL prefix, or replace them",
+    summary: "Add a credential to requests under a URL prefix, or replace the one that they have",
     access: "admin key",
     body: NewCredentialSchema,
+    reply: v.strictObject({ credential: CredentialSchema }),
+  },
+  updateCredential: {
+    methods: ["PATCH"],
+    path: "/credentials/{id}",
+    summary: "Change some of a credential's headers or fields, and keep the rest",
+    access: "admin key",
+    body: CredentialChangesSchema,
     reply: v.strictObject({ credential: CredentialSchema }),
   },
   deleteCredential: {

@@ -1,16 +1,31 @@
 import * as v from "valibot";
-import { described, HeaderMap, isWellFormed, NOT_WELL_FORMED, Text, wholeNumber } from "./fields.ts";
+import {
+  CREDENTIAL_KIND_LIST,
+  CREDENTIAL_TYPES,
+  type CredentialField,
+  type CredentialType,
+  type CredentialValues,
+} from "../rules/credential-kinds.ts";
+import {
+  described,
+  HeaderChanges,
+  HeaderMap,
+  isWellFormed,
+  NOT_WELL_FORMED,
+  Text,
+  wholeNumber,
+} from "./fields.ts";
 
 /** The requests and replies of credentials and signing secrets. */
 
 const MAX_SECRETS_PAGE_SIZE = 1000;
-const MAX_OAUTH_FIELD_CHARACTERS = 4096;
+const MAX_FIELD_CHARACTERS = 4096;
 
 const UrlPrefix = described(Text, "An origin, optionally with whole path segments.");
 
-const OAuthText = v.pipe(
+const FieldText = v.pipe(
   Text,
-  v.maxLength(MAX_OAUTH_FIELD_CHARACTERS, `must be at most ${MAX_OAUTH_FIELD_CHARACTERS} characters`),
+  v.maxLength(MAX_FIELD_CHARACTERS, `must be at most ${MAX_FIELD_CHARACTERS} characters`),
   v.check(isWellFormed, NOT_WELL_FORMED),
 );
 
@@ -18,29 +33,48 @@ export const CredentialSchema = v.strictObject({
   id: v.string(),
   urlPrefix: v.string(),
   tag: v.nullable(v.string()),
-  type: v.picklist(["headers", "oauth2"]),
+  type: v.picklist(CREDENTIAL_TYPES),
   headerNames: v.pipe(v.array(v.string()), v.description("The headers that it adds, in lower case.")),
+  updatedAt: v.nullable(v.pipe(v.string(), v.isoTimestamp())),
 });
 export type Credential = v.InferOutput<typeof CredentialSchema>;
+
+type ValuesOf<Type extends CredentialType, IsChange> = IsChange extends true
+  ? { [Name in keyof CredentialValues<Type>]?: string | null | undefined }
+  : CredentialValues<Type, null | undefined>;
+
+type ByType<IsChange> = {
+  [Type in CredentialType]: v.NullishSchema<v.GenericSchema<ValuesOf<Type, IsChange>>, undefined>;
+};
+
+/** A field for each type, of which a call has one. */
+function byType<const IsChange extends boolean>(isChange: IsChange): ByType<IsChange> {
+  const schemaOf = ({ description, isOptional }: CredentialField): v.GenericSchema => {
+    const text = described(FieldText, description);
+    if (isOptional) return v.nullish(text);
+    return isChange ? v.optional(text) : text;
+  };
+  const entries = CREDENTIAL_KIND_LIST.map(([type, { description, fields }]) => {
+    const named = Object.entries(fields ?? {}).map(([name, field]) => [name, schemaOf(field)]);
+    const headers = isChange ? HeaderChanges : HeaderMap;
+    return [
+      type,
+      v.nullish(described(fields ? v.strictObject(Object.fromEntries(named)) : headers, description)),
+    ];
+  });
+  return Object.fromEntries(entries);
+}
 
 export const NewCredentialSchema = v.strictObject({
   urlPrefix: UrlPrefix,
   tag: v.nullish(described(Text, "Only for triggers with this tag, and ahead of credentials without one.")),
-  headers: v.nullish(HeaderMap),
-  oauth2: v.nullish(
-    v.pipe(
-      v.strictObject({
-        tokenUrl: Text,
-        clientId: OAuthText,
-        clientSecret: OAuthText,
-        scope: v.nullish(described(OAuthText, "Separated by spaces.")),
-        audience: v.nullish(OAuthText),
-      }),
-      v.description("The client credentials grant. Send this or `headers`."),
-    ),
-  ),
+  ...byType(false),
 });
 export type NewCredential = v.InferInput<typeof NewCredentialSchema>;
+
+/** What is left out stays, and null removes. */
+export const CredentialChangesSchema = v.strictObject(byType(true));
+export type CredentialChanges = v.InferInput<typeof CredentialChangesSchema>;
 
 export const SigningSecretSchema = v.strictObject({
   id: v.string(),

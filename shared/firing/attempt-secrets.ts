@@ -1,20 +1,21 @@
-import type { AccessToken } from "../model/access-token.ts";
+import { kindOf } from "../credentials/all-kinds.ts";
+import { credentialFor } from "../credentials/choose-credential.ts";
+import type { ReadyCredential } from "../credentials/kind.ts";
+import { TokenSource } from "../credentials/token-source.ts";
 import type { SecretSet } from "../model/secrets.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { CONFIG_FRESH_MS } from "../projects/config-cache.ts";
-import type { HeaderList } from "../rules/trigger-input.ts";
+import { kindOfStatus } from "../rules/answers.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import type { Tasks } from "../runtime/tasks.ts";
 import { errorFields } from "../runtime/telemetry.ts";
-import { credentialFor } from "../sending/choose-credential.ts";
 import { maskResponse } from "../sending/mask-secrets.ts";
-import { secretsInHeader, secretsInRequest } from "../sending/request-secrets.ts";
+import { secretsInRequest } from "../sending/request-secrets.ts";
 import type { Sender, SendResult } from "../sending/sender.ts";
 import type { TokenName } from "../store/access-tokens.ts";
 import { SecretsCache } from "./secrets-cache.ts";
-import { TokenSource } from "./token-source.ts";
 
 /** A longer wait for a token eats into the attempt's lease, so the trigger applies again, if the token will last. */
 const LONGEST_WAIT_MS = 2000;
@@ -22,14 +23,13 @@ const APPLYING_AGAIN_MS = 10_000;
 
 /** What one attempt adds to its stored request. */
 export interface Additions {
-  headers: HeaderList;
   tagSecrets: string[];
-  token?: AccessToken & TokenName;
+  credential?: ReadyCredential & TokenName;
   /** Why there is no token, and so no request. */
   errorMessage?: string;
 }
 
-const NOTHING: Additions = { headers: [], tagSecrets: [] };
+const NOTHING: Additions = { tagSecrets: [] };
 
 /** Defined if this is the extra attempt that follows a 401. */
 function refusedTokenOf({ next, execution }: PendingRecord): string | undefined {
@@ -43,15 +43,17 @@ function versionsOf(sets: SecretSet[]): string {
 /** The credentials and signing secrets by tag of one executor invocation's attempts. */
 export class AttemptSecrets {
   readonly #services: Services;
+  readonly #sender: Sender;
   readonly #tasks: Tasks;
   readonly #cache: SecretsCache;
   readonly #tokens: TokenSource;
 
   constructor(services: Services, sender: Sender, tasks: Tasks) {
     this.#services = services;
+    this.#sender = sender;
     this.#tasks = tasks;
     this.#cache = new SecretsCache(services);
-    this.#tokens = new TokenSource(services, sender, tasks);
+    this.#tokens = new TokenSource(services, tasks);
   }
 
   /** Reads for all the triggers at once, so that each attempt finds its own in memory. */
@@ -75,7 +77,7 @@ export class AttemptSecrets {
       const [found] = await this.#cache.recent(config, [trigger.definition]);
       if (!found) return undefined;
       const additions = await this.#additionsFrom(found.sets, trigger);
-      const willLast = (additions.token?.usableUntil ?? 0) > clock.now() + APPLYING_AGAIN_MS;
+      const willLast = (additions.credential?.token?.usableUntil ?? 0) > clock.now() + APPLYING_AGAIN_MS;
       if (willLast && clock.now() - askedAt > LONGEST_WAIT_MS) return undefined;
       if (clock.now() - found.readAt <= CONFIG_FRESH_MS) return additions;
       const [current] = await this.#cache.recent(config, [trigger.definition]);
@@ -89,27 +91,32 @@ export class AttemptSecrets {
   /** Masks what the response repeats, and names the token if the attempt has earned an extra one. */
   resultToRecord(
     result: SendResult,
-    { headers, token }: Additions,
+    { credential }: Additions,
     trigger: PendingRecord,
   ): SendResult & { refusedTokenId?: string } {
     if (result.kind !== "response") return result;
-    const secrets = [...headers.flatMap(secretsInHeader), ...secretsInRequest(trigger.definition)];
+    const secrets = [...(credential?.secrets ?? []), ...secretsInRequest(trigger.definition)];
     const masked = { ...result, response: maskResponse(result.response, secrets) };
-    if (!token || result.response.status !== 401 || refusedTokenOf(trigger) !== undefined) return masked;
-    this.#tokens.noteRefusal(token, token.id);
-    return { ...masked, refusedTokenId: token.id };
+    const isRefused = credential?.isRenewedOn401 && kindOfStatus(result.response.status) === "unauthorized";
+    if (!isRefused || !credential.token || refusedTokenOf(trigger) !== undefined) return masked;
+    this.#tokens.noteRefusal(credential, credential.token.id);
+    return { ...masked, refusedTokenId: credential.token.id };
   }
 
   async #additionsFrom(sets: SecretSet[], trigger: PendingRecord): Promise<Additions> {
     const tagSecrets = sets.flatMap(({ signingSecrets }) => signingSecrets.map(({ secret }) => secret));
     const credential = credentialFor(trigger.definition.url, sets);
-    if (!credential) return { headers: [], tagSecrets };
-    const { value, revision } = credential;
-    if ("headers" in value) return { headers: value.headers, tagSecrets };
-    const name = { projectId: trigger.projectId, revision };
-    const outcome = await this.#tokens.get(name, value.oauth2, refusedTokenOf(trigger));
-    if ("errorMessage" in outcome) return { ...NOTHING, ...outcome };
-    const token = { ...outcome.token, ...name };
-    return { headers: [["Authorization", `Bearer ${token.value}`]], tagSecrets, token };
+    if (!credential) return { tagSecrets };
+    const { kind, content } = kindOf(credential.value);
+    const name = { projectId: trigger.projectId, revision: credential.revision };
+    const ready = await kind.prepare(content, {
+      services: this.#services,
+      sender: this.#sender,
+      projectId: trigger.projectId,
+      sharedToken: (fetch) => this.#tokens.get(name, fetch, refusedTokenOf(trigger)),
+    });
+    return "errorMessage" in ready
+      ? { tagSecrets, ...ready }
+      : { tagSecrets, credential: { ...ready, ...name } };
   }
 }

@@ -11,7 +11,6 @@ import { answerOf } from "../rules/answers.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { readsBody } from "../rules/weight-source.ts";
 import { sleepUntil } from "../runtime/clock.ts";
-import { withCredentialHeaders } from "../sending/choose-credential.ts";
 import { outgoingRequest } from "../sending/outgoing-request.ts";
 import type { SendResult } from "../sending/sender.ts";
 import { persevere, TO_THE_END_MS } from "../store/races.ts";
@@ -67,15 +66,17 @@ async function send(
     return { kind: "withheld" };
   // A claim that had to be read back may show a later edit, which the body and the credentials are not for.
   const { method, url, headers } = pending.definition;
+  const stored = { method, url, headers, body };
+  const realTime = clock.realTimeOf?.(startedAt) ?? startedAt;
   const request = outgoingRequest(
-    { method, url, headers: withCredentialHeaders(headers, additions.headers), body },
+    additions.credential ? await additions.credential.applyTo(stored, realTime) : stored,
     {
       secrets: config.signingSecrets,
       tagSecrets,
       ownHeaders: attemptHeaders(running),
       webhookId: webhookIdOf(pending),
       traceId: running.execution && traceIdOf(running.execution.id),
-      now: clock.realTimeOf?.(startedAt) ?? startedAt,
+      now: realTime,
       random,
     },
   );

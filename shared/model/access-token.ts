@@ -1,7 +1,7 @@
 import { SECOND_MS } from "../rules/durations.ts";
 import type { Versioned } from "./stored.ts";
 
-/** When an OAuth 2 token is used, and when another may be fetched. */
+/** When a credential's token is used, and when another may be fetched. */
 
 export const TOKEN_TIMEOUT_SECONDS = 10;
 
@@ -40,8 +40,8 @@ export interface TokenState extends Versioned {
 
 export type TokenOutcome = { token: AccessToken } | { errorMessage: string };
 
-export type Grant =
-  { value: string; expiresInSeconds?: number; wantsSecretInBody: boolean } | { errorMessage: string };
+export type Fetched =
+  { value: string; expiresInSeconds?: number; wantsSecretInBody?: boolean } | { errorMessage: string };
 
 function backoffMs(doublings: number): number {
   return Math.min(2 ** doublings, LONGEST_BACKOFF_SECONDS) * SECOND_MS;
@@ -74,18 +74,18 @@ function usableForMs(expiresInSeconds = DEFAULT_LIFETIME_SECONDS): number {
   return Math.max(1, lifetime - Math.min(lifetime / 4, LONGEST_MARGIN_SECONDS)) * SECOND_MS;
 }
 
-export function fetched(state: TokenState, grant: Grant, id: string, now: number): TokenState {
+export function fetched(state: TokenState, result: Fetched, id: string, now: number): TokenState {
   const done = { ...state, fetchingUntil: undefined, failure: undefined };
-  if ("errorMessage" in grant) {
+  if ("errorMessage" in result) {
     const earlier = state.failure && now < state.failure.retryAt + IN_A_ROW_MS ? state.failure.inARow : 0;
     const failure = {
-      message: grant.errorMessage,
+      message: result.errorMessage,
       inARow: earlier + 1,
       retryAt: now + backoffMs(earlier + 1),
     };
     return { ...done, failure, wantsSecretInBody: undefined };
   }
-  const { value, expiresInSeconds, wantsSecretInBody } = grant;
+  const { value, expiresInSeconds, wantsSecretInBody } = result;
   const token = { id, value, fetchedAt: now, usableUntil: now + usableForMs(expiresInSeconds) };
   return { ...done, token, wantsSecretInBody };
 }

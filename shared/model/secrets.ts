@@ -1,15 +1,8 @@
-import type { HeaderList } from "../rules/trigger-input.ts";
+import type { CredentialType } from "../rules/credential-kinds.ts";
 import type { Versioned } from "./stored.ts";
 
-export interface OAuthClient {
-  tokenUrl: string;
-  clientId: string;
-  clientSecret: string;
-  scope?: string;
-  audience?: string;
-}
-
-export type CredentialValue = { headers: HeaderList } | { oauth2: OAuthClient };
+/** Has one field, named after its type. Only that type's kind reads what is in it. */
+export type CredentialValue = Partial<Record<CredentialType, object>>;
 
 export interface CredentialRecord {
   id: string;
@@ -18,6 +11,8 @@ export interface CredentialRecord {
   /** As `parseUrlPrefix` returned it. */
   urlPrefix: string;
   value: CredentialValue;
+  /** Unknown for one that was last set before release 0.3. */
+  updatedAt?: number;
 }
 
 export interface StoredSigningSecret {

@@ -33,7 +33,8 @@ function withUserAgent(headers: HeaderList): HeaderList {
   return headers.filter(([name, value]) => name.toLowerCase() !== "user-agent" || value.trim() !== "");
 }
 
-function withReplaced(headers: HeaderList, own: HeaderList): HeaderList {
+/** `own` take the place of any headers with their names. */
+export function withReplaced(headers: HeaderList, own: HeaderList): HeaderList {
   return [...headers.filter(([name]) => headerValue(own, name.toLowerCase()) === undefined), ...own];
 }
 

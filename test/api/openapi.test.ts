@@ -88,6 +88,7 @@ test("real requests and replies of every operation match the document", async ()
   const { signingSecret } = await call("post /signing-secrets", { json: { urlPrefix: world.target.url() } });
   const json = { urlPrefix: world.target.url(), tag: "a", headers: { "X-Key": "b" } };
   const { credential } = await call("post /credentials", { json });
+  await call("patch /credentials/{id}", { id: credential.id, json: { headers: { "X-More": "1" } } });
   for (const [path, { id }] of Object.entries({
     "tag-policies": tagPolicy,
     keys: key,

@@ -23,6 +23,16 @@ test("credentials are set, listed and deleted, and no value is printed", async (
   expect((await cli("credential", "list", "--tag", "a", "--json")).json()).toMatchObject([
     { type: "headers" },
   ]);
+  expect(await cli("credential", "edit", oauth.json().id)).toMatchObject({ code: 0 });
+  const edited = await cli(
+    "credential",
+    "edit",
+    /^\w{8}-\S+/m.exec(fixed.stdout)[0],
+    "-H",
+    "X-More: 1",
+    "--json",
+  );
+  expect(edited.json().headerNames).toEqual(["x-key", "x-more"]);
   expect(await cli("credential", "delete", oauth.json().id)).toMatchObject({ code: 0 });
   expect(await cli("credential", "set", prefix)).toMatchObject({
     code: 2,

@@ -20,6 +20,7 @@ test("a credential replaces stored headers of its names, until it is deleted", a
     tag: null,
     type: "headers",
     headerNames: ["x-key"],
+    updatedAt: expect.stringMatching(/^2029-06-01T12:00:00/),
   });
   const headers = { "x-key": "stale", "X-Other": "kept" };
   expect((await arrivalOf(world, { headers })).headers).toMatchObject({

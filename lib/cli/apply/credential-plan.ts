@@ -19,15 +19,19 @@ export interface CredentialPlan {
   resent: string[];
 }
 
+/** What a deployment allows is left for its API to check. */
+const ANY_DEPLOYMENT = { apiKey: NO_API_KEY, guard: ANY_TARGET, settings: () => "*" };
+
 function nameOf({ urlPrefix, tag }: Pick<NewCredential, "urlPrefix" | "tag">): string {
   return tag ? `${urlPrefix} for ${tag}` : urlPrefix;
 }
 
 /** A credential from a file, refused by the API's own checks before anything is sent. */
 export function checkedCredential(fields: unknown): DesiredCredential {
-  if (!isJsonObject(fields)) refuse("a credential must be an object with urlPrefix, and headers or oauth2");
+  if (!isJsonObject(fields))
+    refuse("a credential must be an object with urlPrefix, and the field of its type, such as headers");
   const given = parseFields(NewCredentialSchema, fields, "field");
-  const credential = { ...given, urlPrefix: credentialInputOf(given, NO_API_KEY, ANY_TARGET).urlPrefix };
+  const credential = { ...given, urlPrefix: credentialInputOf(given, ANY_DEPLOYMENT).urlPrefix };
   return { "urlPrefix with tag": nameOf(credential), credential };
 }
 

@@ -1,30 +1,24 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
+import { CREDENTIAL_KINDS } from "../../../shared/rules/credential-kinds.ts";
 import type { Credential, Duecall, NewCredential, SigningSecret } from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
 import { badInput } from "../failure.ts";
-import { collect, once } from "../option-values.ts";
+import { once } from "../option-values.ts";
 import { printList } from "../output/list.ts";
 import { type Columns, printTable } from "../output/table.ts";
 import { print, printJson } from "../output/terminal.ts";
 import { toSecond } from "../output/views.ts";
+import { valuesIn, withValueOptions } from "./credential-options.ts";
 import { printShownOnce } from "./credentials.ts";
-import { parseHeader } from "./request-options.ts";
 
 type TagFlags = ApiFlags & { tag?: string };
-
-interface CredentialFlags extends TagFlags {
-  header?: string[];
-  tokenUrl?: string;
-  clientId?: string;
-  clientSecret?: string;
-  scope?: string;
-  audience?: string;
-}
 
 const CREDENTIAL_COLUMNS: Columns<Credential> = {
   ID: ({ id }) => id,
   TAG: ({ tag }) => tag ?? "-",
-  ADDS: ({ type, headerNames }) => (type === "oauth2" ? "OAuth 2 token" : headerNames.join(", ")),
+  ADDS: ({ type, headerNames }) =>
+    type === "headers" ? headerNames.join(", ") : CREDENTIAL_KINDS[type].label,
+  CHANGED: ({ updatedAt }) => (updatedAt ? toSecond(updatedAt) : "-"),
   "URL PREFIX": ({ urlPrefix }) => urlPrefix,
 };
 
@@ -61,46 +55,32 @@ function addListAndDelete<Row>(
   });
 }
 
-function credentialValue(flags: CredentialFlags): Pick<NewCredential, "headers" | "oauth2"> {
-  const { header, tokenUrl, clientId, clientSecret, scope, audience } = flags;
-  if (header) {
-    const headers = Object.fromEntries(header.map(parseHeader));
-    if (Object.keys(headers).length < header.length) throw badInput("--header names a header twice.");
-    return { headers };
-  }
-  if (tokenUrl && clientId && clientSecret)
-    return { oauth2: { tokenUrl, clientId, clientSecret, scope, audience } };
-  throw badInput("Pass --header, or for OAuth 2 --token-url, --client-id and DUECALL_CLIENT_SECRET.");
+function printCredential(credential: Credential, { json }: ApiFlags): void {
+  if (json) printJson(credential);
+  else printTable(CREDENTIAL_COLUMNS, [credential]);
 }
 
 export function addCredentialCommand(program: Command): void {
   const credential = program
     .command("credential")
-    .description("Set, list and delete credentials for targets");
+    .description("Set, edit, list and delete credentials for targets");
 
-  apiCommand(credential, "set <url-prefix>", "Add headers or an OAuth 2 token to requests under a URL prefix")
+  withValueOptions(
+    apiCommand(credential, "set <url-prefix>", "Add a credential to requests under a URL prefix"),
+  )
     .option("--tag <tag>", "only for triggers with this tag", once)
-    .addOption(
-      new Option("-H, --header <header>", '"Name: value"; may be repeated')
-        .argParser(collect)
-        .conflicts(["tokenUrl", "clientId", "scope", "audience"]),
-    )
-    .option("--token-url <url>", "where OAuth 2 tokens come from")
-    .option("--client-id <id>", "the OAuth 2 client")
-    .addOption(
-      new Option("--client-secret <secret>", "the variable keeps it out of `ps`").env(
-        "DUECALL_CLIENT_SECRET",
-      ),
-    )
-    .option("--scope <scopes>", "separated by spaces", once)
-    .option("--audience <audience>", "for servers that ask for one")
     .addHelpText("after", CREDENTIAL_EXAMPLES)
-    .action(async (urlPrefix: string, flags: CredentialFlags) => {
-      const value = credentialValue(flags);
-      const stored = await connect(flags).credentials.put({ urlPrefix, tag: flags.tag, ...value });
-      if (flags.json) printJson(stored);
-      else printTable(CREDENTIAL_COLUMNS, [stored]);
+    .action(async (urlPrefix: string, flags: TagFlags, command: Command) => {
+      // The API checks that the values are whole.
+      const whole = { urlPrefix, tag: flags.tag, ...valuesIn(command) } as NewCredential;
+      printCredential(await connect(flags).credentials.put(whole), flags);
     });
+
+  withValueOptions(
+    apiCommand(credential, "edit <id>", "Change some of a credential's values, and keep the rest"),
+  ).action(async (id: string, flags: ApiFlags, command: Command) =>
+    printCredential(await connect(flags).credentials.update(id, valuesIn(command)), flags),
+  );
 
   addListAndDelete(credential, "credential", CREDENTIAL_COLUMNS, (duecall) => duecall.credentials);
 }

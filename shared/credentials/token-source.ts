@@ -1,23 +1,23 @@
 import {
   FETCH_LEASE_MS,
+  type Fetched,
   fetched,
   fetching,
   outcomeAt,
   type TokenOutcome,
   type TokenState,
 } from "../model/access-token.ts";
-import type { OAuthClient } from "../model/secrets.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import type { Tasks } from "../runtime/tasks.ts";
-import { requestToken } from "../sending/request-token.ts";
-import type { Sender } from "../sending/sender.ts";
 import { readTokenState, saveTokenState, type TokenName } from "../store/access-tokens.ts";
 import { persevere, unlessRaceLost } from "../store/races.ts";
 
 const FIRST_POLL_MS = 25;
 const LONGEST_POLL_MS = 500;
 const MOST_REMEMBERED = 2000;
+
+type Fetch = (state: TokenState) => Promise<Fetched>;
 
 interface Remembered {
   state: TokenState;
@@ -28,24 +28,22 @@ interface Remembered {
 /** By the credential's revision, oldest first. It lasts from one invocation to the next. */
 const rememberedBy = new WeakMap<Services, Map<string, Remembered>>();
 
-/** OAuth 2 tokens, from memory, the table or the token server. Of all executors, one fetches and the others wait. */
+/** Tokens, from memory, the table or whoever issues them. Of all executors, one fetches and the others wait. */
 export class TokenSource {
   readonly #services: Services;
-  readonly #sender: Sender;
   readonly #tasks: Tasks;
   readonly #remembered: Map<string, Remembered>;
   readonly #underWay = new Map<string, Promise<TokenOutcome>>();
 
-  constructor(services: Services, sender: Sender, tasks: Tasks) {
+  constructor(services: Services, tasks: Tasks) {
     this.#services = services;
-    this.#sender = sender;
     this.#tasks = tasks;
     this.#remembered = rememberedBy.get(services) ?? new Map();
     rememberedBy.set(services, this.#remembered);
   }
 
   /** `refusedId` names a token that got this trigger a 401, perhaps on another executor. */
-  async get(name: TokenName, client: OAuthClient, refusedId?: string): Promise<TokenOutcome> {
+  async get(name: TokenName, fetch: Fetch, refusedId?: string): Promise<TokenOutcome> {
     const known = this.#remembered.get(name.revision);
     const refusedIds = [...new Set([refusedId, known?.refusedId])].filter((id) => id !== undefined);
     const outcome = known && outcomeAt(known.state, refusedIds, this.#services.clock.now());
@@ -53,7 +51,7 @@ export class TokenSource {
     const request = [name.revision, ...refusedIds].join(" ");
     const underWay =
       this.#underWay.get(request) ??
-      this.#obtain(name, client, refusedIds).finally(() => this.#underWay.delete(request));
+      this.#obtain(name, fetch, refusedIds).finally(() => this.#underWay.delete(request));
     this.#underWay.set(request, underWay);
     return underWay;
   }
@@ -63,7 +61,7 @@ export class TokenSource {
     if (known?.state.token?.id === tokenId) known.refusedId = tokenId;
   }
 
-  async #obtain(name: TokenName, client: OAuthClient, refusedIds: string[]): Promise<TokenOutcome> {
+  async #obtain(name: TokenName, fetch: Fetch, refusedIds: string[]): Promise<TokenOutcome> {
     const services = this.#services;
     const { clock } = services;
     const giveUpAt = clock.now() + FETCH_LEASE_MS + 2 * LONGEST_POLL_MS;
@@ -72,7 +70,7 @@ export class TokenSource {
       if (!outcomeAt(state, refusedIds, clock.now()) && clock.now() >= (state.fetchingUntil ?? 0)) {
         const leased = await unlessRaceLost(saveTokenState(services, name, fetching(state, clock.now())));
         if (!leased) continue;
-        state = await this.#fetch(name, client, leased);
+        state = await this.#fetch(name, fetch, leased);
       }
       const outcome = outcomeAt(state, refusedIds, clock.now());
       if (outcome) {
@@ -85,11 +83,11 @@ export class TokenSource {
     throw new Error("Another executor is still fetching the token");
   }
 
-  async #fetch(name: TokenName, client: OAuthClient, leased: TokenState): Promise<TokenState> {
+  async #fetch(name: TokenName, fetch: Fetch, leased: TokenState): Promise<TokenState> {
     const services = this.#services;
-    const grant = await requestToken(this.#sender, services.clock, client, leased.wantsSecretInBody);
-    if ("errorMessage" in grant) services.log.warn(grant.errorMessage, { projectId: name.projectId });
-    const state = fetched(leased, grant, randomToken(services.random), services.clock.now());
+    const result = await fetch(leased);
+    if ("errorMessage" in result) services.log.warn(result.errorMessage, { projectId: name.projectId });
+    const state = fetched(leased, result, randomToken(services.random), services.clock.now());
     // Our own requests need not wait for this write.
     this.#tasks.spawn("Sharing a token", () =>
       persevere(services, () => unlessRaceLost(saveTokenState(services, name, state))),

@@ -1,16 +1,18 @@
 import * as v from "valibot";
-import { type Grant, TOKEN_TIMEOUT_SECONDS } from "../model/access-token.ts";
+import { type Fetched, TOKEN_TIMEOUT_SECONDS } from "../model/access-token.ts";
 import { isTruncated, type TargetResponse } from "../model/response.ts";
-import type { OAuthClient } from "../model/secrets.ts";
+import type { CredentialValues } from "../rules/credential-kinds.ts";
 import type { HeaderList, TargetRequest } from "../rules/trigger-input.ts";
 import type { Clock } from "../runtime/clock.ts";
-import { maskSecrets } from "./mask-secrets.ts";
-import { USER_AGENT } from "./outgoing-request.ts";
-import { secretsInUrl } from "./request-secrets.ts";
-import type { Sender, SendResult } from "./sender.ts";
-import { parseTarget } from "./target-url.ts";
+import { maskSecrets } from "../sending/mask-secrets.ts";
+import { USER_AGENT } from "../sending/outgoing-request.ts";
+import { secretsInUrl } from "../sending/request-secrets.ts";
+import type { Sender, SendResult } from "../sending/sender.ts";
+import { parseTarget } from "../sending/target-url.ts";
 
 /** The client credentials grant. Section numbers are those of RFC 6749. */
+
+export type OAuthClient = CredentialValues<"oauth2">;
 
 const MOST_QUOTED_CHARACTERS = 200;
 
@@ -73,8 +75,8 @@ function errorIn({ body }: TargetResponse): v.InferOutput<typeof ErrorReply> | u
 }
 
 /** Of the server's answer only the two error fields are quoted: the rest may hold a token. */
-function grantIn(result: SendResult, client: OAuthClient, wantsSecretInBody: boolean): Grant {
-  const failure = (errorMessage: string): Grant => ({ errorMessage });
+function tokenIn(result: SendResult, client: OAuthClient, wantsSecretInBody: boolean): Fetched {
+  const failure = (errorMessage: string): Fetched => ({ errorMessage });
   if (result.kind !== "response")
     return failure(result.kind === "failure" ? result.errorMessage : "not asked");
   const { status, body } = result.response;
@@ -110,7 +112,7 @@ export async function requestToken(
   clock: Clock,
   client: OAuthClient,
   wantsSecretInBody = false,
-): Promise<Grant> {
+): Promise<Fetched> {
   const ask = (isSecretInBody: boolean, timeoutSeconds: number): Promise<SendResult> =>
     sender.send({
       request: tokenRequest(client, isSecretInBody),
@@ -123,14 +125,16 @@ export async function requestToken(
   const startedAt = clock.now();
   const first = await ask(wantsSecretInBody, TOKEN_TIMEOUT_SECONDS);
   const secondsLeft = TOKEN_TIMEOUT_SECONDS - Math.ceil((clock.now() - startedAt) / 1000);
-  const grant = grantIn(first, client, wantsSecretInBody);
-  if (!("errorMessage" in grant)) return grant;
-  const errorMessage = `No OAuth 2 token from ${parseTarget(client.tokenUrl)?.hostHeader}: ${grant.errorMessage}`;
+  const fetched = tokenIn(first, client, wantsSecretInBody);
+  if (!("errorMessage" in fetched)) return fetched;
+  const errorMessage = `No OAuth 2 token from ${parseTarget(client.tokenUrl)?.hostHeader}: ${fetched.errorMessage}`;
   if (wantsSecretInBody || !isRefusal(first) || secondsLeft < 1) return { errorMessage };
-  const second = grantIn(await ask(true, secondsLeft), client, true);
+  const second = tokenIn(await ask(true, secondsLeft), client, true);
   if (!("errorMessage" in second)) return second;
   // Either answer may be the one that names the cause.
   const other =
-    second.errorMessage === grant.errorMessage ? "" : `. With the secret in the body, ${second.errorMessage}`;
+    second.errorMessage === fetched.errorMessage
+      ? ""
+      : `. With the secret in the body, ${second.errorMessage}`;
   return { errorMessage: errorMessage + other };
 }
