@@ -103,6 +103,9 @@ test("real requests and replies of every operation match the document", async ()
   await call("put /alerts", { json: { url: world.target.url() } });
   await call("post /alerts/test");
   for (const method of ["get", "delete"]) await call(`${method} /alerts`);
+  await call("post /portal-keys", { json: { tag: "a", mayReplay: true } });
+  await call("get /portal");
+  await call("get /audit");
 
   expect([...exercised].sort()).toEqual(
     operations()
