@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
+import cldr from "cldr-core/supplemental/windowsZones.json" with { type: "json" };
 import moment from "moment-timezone";
 import { MINUTE_MS } from "../../shared/rules/durations.ts";
 
-// `npm run zones` writes shared/rules/zone-data.json. The whole package would add 6 ms to a cold start.
+// `npm run zones` writes zone-data.json and windows-zones.json in shared/rules. A whole package would add 6 ms to a cold start.
 
 const FROM = Date.UTC(2024, 0);
 const UNTIL = Date.UTC(2060, 0);
@@ -35,7 +36,21 @@ export function zoneData(): object {
   };
 }
 
+/** By a Windows name in lower case, the zone that stands for it worldwide. */
+function windowsZones(): object {
+  const usual = cldr.supplemental.windowsZones.mapTimezones.filter(
+    ({ mapZone }) => mapZone._territory === "001",
+  );
+  return {
+    source: "The Unicode CLDR (Unicode License v3, copyright Unicode, Inc.). Written by `npm run zones`.",
+    zones: Object.fromEntries(usual.map(({ mapZone }) => [mapZone._other.toLowerCase(), mapZone._type])),
+  };
+}
+
 if (process.argv[1] === import.meta.filename) {
-  const file = new URL("../../shared/rules/zone-data.json", import.meta.url);
-  writeFileSync(file, `${JSON.stringify(zoneData(), null, 2)}\n`);
+  for (const [name, data] of Object.entries({ "zone-data": zoneData(), "windows-zones": windowsZones() }))
+    writeFileSync(
+      new URL(`../../shared/rules/${name}.json`, import.meta.url),
+      `${JSON.stringify(data, null, 2)}\n`,
+    );
 }
