@@ -5,6 +5,7 @@ import type { Operations } from "../../shared/http/http-handler.ts";
 import { policyCovers } from "../../shared/rules/policy-resolution.ts";
 import { ApiError } from "../../shared/runtime/errors.ts";
 import type { Services } from "../../shared/runtime/services.ts";
+import { readTriggers } from "../../shared/store/triggers.ts";
 import { requireTrigger } from "../../shared/triggers/find.ts";
 
 type ApiOperations = Operations<typeof API_ENDPOINTS>;
@@ -23,8 +24,22 @@ function triggerFor(tag: string, trigger: Trigger): Trigger {
   return { ...trigger, tags: [tag], weights, ...block };
 }
 
-function executionFor(tag: string, execution: Execution): Execution {
-  return { ...execution, tags: [tag] };
+/** An execution has its trigger's names as they are now, when the trigger may be another customer's. */
+async function executionsFor(
+  services: Services,
+  projectId: string,
+  tag: string,
+  executions: Execution[],
+): Promise<Execution[]> {
+  const ids = [...new Set(executions.map(({ triggerId }) => triggerId))];
+  const own = (await readTriggers(services, projectId, ids)).filter((trigger) =>
+    trigger?.definition.tags.includes(tag),
+  );
+  return executions.map((execution) => ({
+    ...execution,
+    tags: [tag],
+    ...(!own.some((trigger) => trigger?.id === execution.triggerId) && { title: null, customKey: null }),
+  }));
 }
 
 /** Any other key's call goes to the operation as it is. */
@@ -56,7 +71,10 @@ export function withPortalConfined(services: Services, all: ApiOperations): ApiO
       const query = { ...call.query, tag: ownTag(tag, call.query.tag) };
       if (query.triggerId !== undefined) await requireOwn(call, query.triggerId, tag);
       const reply = await all.listExecutions({ ...call, query });
-      return { ...reply, executions: reply.executions.map((execution) => executionFor(tag, execution)) };
+      return {
+        ...reply,
+        executions: await executionsFor(services, call.caller.projectId, tag, reply.executions),
+      };
     }),
     getTagStatus: confined(all.getTagStatus, async (call, tag) => {
       const status = await all.getTagStatus({ ...call, pathValue: ownTag(tag, call.pathValue) });

@@ -125,11 +125,18 @@ export class Transport {
   /** Fetches a page only when it is needed. */
   list<Item>(path: string, field: string, filter: Query, options: ListOptions = {}): Listing<Item> {
     const page = async (cursor?: string): Promise<ListPage<Item>> => {
-      const reply = await this.call<Record<string, Item[]> & { nextCursor?: string | null }>("GET", path, {
+      const reply = await this.call<
+        Record<string, Item[]> & { nextCursor?: string | null; keptSince?: string }
+      >("GET", path, {
         query: { ...filter, limit: options.pageSize, cursor },
         signal: options.signal,
       });
-      return { items: reply[field] ?? [], nextCursor: reply.nextCursor ?? undefined };
+      const { nextCursor, keptSince } = reply;
+      return {
+        items: reply[field] ?? [],
+        nextCursor: nextCursor ?? undefined,
+        ...(keptSince && { keptSince }),
+      };
     };
     return Object.assign(eachItem(page), { page });
   }

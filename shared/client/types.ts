@@ -111,6 +111,8 @@ export interface ListPage<Item> {
   items: Item[];
   /** Undefined at the end of the list. */
   nextCursor: string | undefined;
+  /** Set if part of the period is past retention: what ended before this time is no longer kept. */
+  keptSince?: string;
 }
 
 /** Iterate it for every item, or ask it for one page at a time. */

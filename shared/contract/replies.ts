@@ -60,6 +60,8 @@ export type Trigger = v.InferOutput<typeof TriggerSchema>;
 export const ExecutionSchema = v.strictObject({
   id: v.string(),
   triggerId: v.string(),
+  title: v.pipe(OptionalText, v.description("That of its trigger, as it is now.")),
+  customKey: v.pipe(OptionalText, v.description("That of its trigger, as it is now.")),
   url: v.pipe(v.string(), v.description("Where this attempt went, masked as a trigger's is.")),
   tags: v.array(v.string()),
   traceId: v.pipe(OptionalText, v.description("Of the `traceparent` that this attempt sent.")),

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Endpoints } from "./endpoint.ts";
-import { ExecutionSchema, OverviewSchema, StoredRequestSchema, TriggerSchema } from "./replies.ts";
+import { ExecutionSchema, OverviewSchema, StoredRequestSchema, Time, TriggerSchema } from "./replies.ts";
 import {
   ExecutionsQuerySchema,
   OverviewQuerySchema,
@@ -9,6 +9,13 @@ import {
 } from "./requests.ts";
 
 export const NextCursor = v.pipe(v.nullable(v.string()), v.description("Null only at the end."));
+
+const KeptSince = v.optional(
+  v.pipe(
+    Time,
+    v.description("Only if part of the period is past retention: what ended before this is no longer kept."),
+  ),
+);
 
 export const OneTrigger = v.strictObject({ trigger: TriggerSchema });
 
@@ -20,7 +27,7 @@ export const TRIGGER_ENDPOINTS = {
     summary: "List triggers, newest first or by due time",
     access: "any key",
     query: TriggersQuerySchema,
-    reply: v.strictObject({ triggers: v.array(TriggerSchema), nextCursor: NextCursor }),
+    reply: v.strictObject({ triggers: v.array(TriggerSchema), nextCursor: NextCursor, keptSince: KeptSince }),
   },
   getTrigger: {
     methods: ["GET"],
@@ -42,7 +49,11 @@ export const TRIGGER_ENDPOINTS = {
     summary: "List executions, newest first",
     access: "any key",
     query: ExecutionsQuerySchema,
-    reply: v.strictObject({ executions: v.array(ExecutionSchema), nextCursor: NextCursor }),
+    reply: v.strictObject({
+      executions: v.array(ExecutionSchema),
+      nextCursor: NextCursor,
+      keptSince: KeptSince,
+    }),
   },
   preview: {
     methods: ["GET"],

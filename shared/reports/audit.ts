@@ -55,7 +55,9 @@ export async function listAuditEntries(
   return { entries: found.map(entryView), nextCursor };
 }
 
-export async function* readDeploymentLog(services: Services): AsyncGenerator<AuditEntry> {
+export async function readDeploymentLog(services: Services): Promise<AuditEntry[]> {
+  const entries: AuditEntry[] = [];
   for await (const { matches } of scanLog(services, DEPLOYMENT_LOG, {}, { limit: FILTERED_BATCH_SIZE }))
-    yield* matches.map(entryView);
+    entries.push(...matches.map(entryView));
+  return entries;
 }

@@ -7,7 +7,7 @@ import { MINUTE_MS } from "../rules/durations.ts";
 import { policyCovers } from "../rules/policy-resolution.ts";
 import { compareText, sum } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
-import { idPrefixAt, isId } from "../runtime/ids.ts";
+import { idPrefixAt, isId, timeOfId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { type ListedExecution, readExecutionsOf, readNewestExecutions } from "../store/executions.ts";
 import { readTriggers } from "../store/triggers.ts";
@@ -16,6 +16,7 @@ import { requireTrigger } from "../triggers/find.ts";
 import { scanTriggers } from "../triggers/scan.ts";
 import { executionView } from "../triggers/views.ts";
 import { collectPage, FILTERED_BATCH_SIZE } from "./collect-page.ts";
+import { pastRetention } from "./retention.ts";
 
 export interface ExecutionFilter {
   triggerId?: string;
@@ -154,7 +155,7 @@ export async function listExecutions(
   projectId: string,
   filter: ExecutionFilter,
   { limit, cursor }: Page,
-): Promise<{ executions: Execution[]; nextCursor: string | null }> {
+): Promise<{ executions: Execution[]; nextCursor: string | null; keptSince?: string }> {
   const { triggerId, tag, outcome } = filter;
   const batch = { cursor, limit: tag === undefined && outcome === undefined ? limit : FILTERED_BATCH_SIZE };
   const batches =
@@ -165,5 +166,10 @@ export async function listExecutions(
     if (triggerId !== undefined) return String(execution.attemptNumber);
     return filter.staysInTag ? `${id} ${execution.id}` : execution.id;
   });
-  return { executions: found.map((listed) => executionView(listed, listed.execution)), nextCursor };
+  const since = filter.since ?? (triggerId === undefined ? undefined : timeOfId(triggerId));
+  return {
+    executions: found.map((listed) => executionView(listed, listed.execution)),
+    nextCursor,
+    ...pastRetention(services, projectId, since),
+  };
 }

@@ -6,12 +6,17 @@ import { groupBy } from "../runtime/collections.ts";
 import type { Services } from "../runtime/services.ts";
 import { readBlob } from "../store/blobs.ts";
 import { retryRaces } from "../store/races.ts";
+import { PENDING_STATUSES } from "../triggers/filter.ts";
 import { requireTrigger } from "../triggers/find.ts";
 import { scanTriggers, type TriggerFilter } from "../triggers/scan.ts";
 import { duePositionOf, scanByDueTime } from "../triggers/scan-by-due-time.ts";
 import { triggerView } from "../triggers/views.ts";
 import { collectPage, FILTERED_BATCH_SIZE } from "./collect-page.ts";
 import { liveViewsOf } from "./live-views.ts";
+import { pastRetention } from "./retention.ts";
+
+/** Retention removes no trigger with one of these. */
+const UNFINISHED: string[] = [...PENDING_STATUSES, "running", "active", "paused"];
 
 export async function getTrigger(services: Services, projectId: string, id: string): Promise<Trigger> {
   const trigger = await requireTrigger(services, projectId, id);
@@ -52,10 +57,15 @@ export async function listTriggers(
   projectId: string,
   filter: TriggerFilter,
   { limit, cursor, isByDueTime }: Page & { isByDueTime: boolean },
-): Promise<{ triggers: Trigger[]; nextCursor: string | null }> {
+): Promise<{ triggers: Trigger[]; nextCursor: string | null; keptSince?: string }> {
   const pageSize = hasOwnListing(filter, isByDueTime) ? limit : FILTERED_BATCH_SIZE;
   const { found, nextCursor } = await (isByDueTime
     ? collectPage(scanByDueTime(services, projectId, filter, { cursor, pageSize }), limit, duePositionOf)
     : collectPage(scanTriggers(services, projectId, filter, cursor, pageSize), limit, ({ id }) => id));
-  return { triggers: await liveViewsOf(services, projectId, found), nextCursor };
+  const isAllUnfinished = isByDueTime || filter.statuses?.every((status) => UNFINISHED.includes(status));
+  return {
+    triggers: await liveViewsOf(services, projectId, found),
+    nextCursor,
+    ...(!isAllUnfinished && pastRetention(services, projectId, filter.failedSince ?? filter.since)),
+  };
 }

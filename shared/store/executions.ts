@@ -7,21 +7,25 @@ import { executionListAttributes, projectShards } from "./list-keys.ts";
 import { type ListRange, queryItems, queryListing } from "./queries.ts";
 import { readTriggers, type TriggerName } from "./triggers.ts";
 
-/** The part of a trigger's item that holds its latest attempt. An earlier attempt's row has no definition. */
+/** An earlier attempt's row. A trigger's item has the same two for its latest attempt. */
 interface StoredExecution {
   id: string;
   execution: ExecutionRecord;
-  definition?: SentTo;
 }
 
-/** With its trigger's id, and the URL and tags that the trigger had then. */
-export type ListedExecution = Required<StoredExecution>;
+/** With its trigger's id and names, and the URL and tags that the trigger had then. */
+export interface ListedExecution extends StoredExecution {
+  customKey?: string;
+  definition: SentTo & { title?: string };
+}
 
-function listed(
-  { id, definition }: { id: string; definition: SentTo },
-  execution: ExecutionRecord,
-): ListedExecution {
-  return { id, execution, definition: sentToOf(execution, definition) };
+function listed({ id, customKey, definition }: TriggerRecord, execution: ExecutionRecord): ListedExecution {
+  return {
+    id,
+    execution,
+    customKey,
+    definition: { ...sentToOf(execution, definition), title: definition.title },
+  };
 }
 
 export const executionsPartition = ({ projectId, id }: TriggerName): string => `X#${projectId}#${id}`;
@@ -71,20 +75,22 @@ export async function readNewestExecutions(
   const index = deadLetterOnly ? "deadLetters" : "executions";
   const partitions = projectShards(projectId).map((key) => ({ key, end }));
   const { entries, resumeAfter } = await queryListing(services, { index, partitions }, range);
-  const records = await readRecords<Partial<StoredExecution>>(services, entries);
+  const records = await readRecords<StoredExecution | TriggerRecord>(services, entries);
+  const triggers = new Map<string, TriggerRecord | undefined>();
   // While an attempt moves to its own row it is indexed twice, or under a trigger that has moved on.
   const byId = new Map<string, StoredExecution>();
-  for (const [at, { position }] of entries.entries()) {
-    const { id, execution, definition } = records[at] ?? {};
-    if (id && execution?.id === position)
-      byId.set(position, { id, execution, definition: execution.sentTo ?? definition });
+  for (const [at, record] of records.entries()) {
+    if (!record || !("execution" in record) || !record.execution) continue;
+    const { id, execution } = record;
+    if ("definition" in record) triggers.set(id, record);
+    if (execution.id === entries[at]?.position) byId.set(execution.id, { id, execution });
   }
-  // A row that does not say where it was sent takes that from its trigger.
-  const silent = [...byId.values()].filter(({ definition }) => !definition).map(({ id }) => id);
-  const triggers = await readTriggers(services, projectId, silent);
-  const executions = [...byId.values()].flatMap(({ id, execution, definition }) => {
-    const owner = definition ? { id, definition } : triggers[silent.indexOf(id)];
-    return owner ? [listed(owner, execution)] : [];
+  const unread = [...new Set([...byId.values()].map(({ id }) => id))].filter((id) => !triggers.has(id));
+  for (const trigger of await readTriggers(services, projectId, unread))
+    if (trigger) triggers.set(trigger.id, trigger);
+  const executions = [...byId.values()].flatMap(({ id, execution }) => {
+    const trigger = triggers.get(id);
+    return trigger && !trigger.isErased ? [listed(trigger, execution)] : [];
   });
   return { executions, resumeAfter };
 }

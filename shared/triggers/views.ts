@@ -89,7 +89,7 @@ export function triggerView(trigger: TriggerRecord): Trigger {
 }
 
 export function executionView(
-  trigger: { id: string; definition: SentTo },
+  trigger: { id: string; customKey?: string; definition: SentTo & { title?: string } },
   execution: ExecutionRecord,
 ): Execution {
   const { url, tags } = sentToOf(execution, trigger.definition);
@@ -97,6 +97,8 @@ export function executionView(
   return {
     id: execution.id,
     triggerId: trigger.id,
+    title: trigger.definition.title ?? null,
+    customKey: trigger.customKey ?? null,
     url: maskUrl(url),
     tags,
     traceId: traceIdOf(execution.id) ?? null,

@@ -61,6 +61,8 @@ describe("filters", () => {
       {
         id: expect.any(String),
         triggerId: ids.dead,
+        title: "dead",
+        customKey: null,
         url: "https://target.example.com/fails",
         tags: ["a"],
         traceId: world.target.arrivalsAt("/fails")[0].headers.traceparent.split("-")[1],
@@ -216,4 +218,14 @@ describe("a reply fits in the 6 MB that Lambda can return", () => {
     expect(sizeInLambdaOf(reply)).toBeLessThan(6e6);
     expect(reply.body.request.bodyBase64 === body.toString("base64")).toBe(true);
   });
+});
+
+test("every attempt has its trigger's title and custom key, in each kind of list", async () => {
+  const own = await createWorld();
+  own.target.on("/fails", { status: 500 });
+  await own.putPolicy({ tag: "a", retryStrategy: "fixed", retryInitialDelaySeconds: 1, retryMaxAttempts: 3 });
+  const { triggerId } = await own.schedule({ url: "/fails", tags: ["a"], title: "Title", customKey: "key" });
+  await own.advance(10 * SECOND);
+  for (const filter of [{}, { limit: 1 }, { tag: "a" }, { triggerId }])
+    expect(await own.executions(filter)).toMatchObject(Array(3).fill({ title: "Title", customKey: "key" }));
 });

@@ -142,7 +142,7 @@ test("creating and deleting a project are recorded, where the deletion does not 
   await world.run(deleteProject(world.services, projectId));
   const readAll = async () => {
     const all = [];
-    for await (const entry of readDeploymentLog(world.services)) all.push(entry);
+    all.push(...(await readDeploymentLog(world.services)));
     return all;
   };
   expect(await world.run(readAll())).toMatchObject([

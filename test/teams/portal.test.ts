@@ -160,3 +160,18 @@ test("a customer with more triggers than are read at once gets each execution on
   expect(listed).toHaveLength(8);
   expect((await portal.api("GET", "/triggers?sort=due")).status).toBe(400);
 });
+
+test("an old attempt does not tell what its trigger is called now that it is another customer's", async () => {
+  const world = await createWorld();
+  const portal = await portalOf(world, { tag: "a" });
+  const { triggerId } = await world.schedule({ tags: ["a"], title: "For A" });
+  await world.advance(5 * SECOND);
+  expect(await portal.executions()).toMatchObject([{ title: "For A" }]);
+  await ok(
+    world.api("PATCH", `/triggers/${triggerId}`, {
+      json: { tags: ["b"], title: "For B", customKey: "for-b" },
+    }),
+  );
+  await world.advance(5 * SECOND);
+  expect(JSON.stringify(await portal.executions())).not.toMatch(/for.b/i);
+});

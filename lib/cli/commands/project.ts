@@ -97,7 +97,8 @@ async function erase(idOrName: string, flags: ProjectFlags): Promise<void> {
 async function audit(flags: ProjectFlags): Promise<void> {
   const { services } = await reachDeployment(flags);
   const { readDeploymentLog } = await import("../../../shared/reports/audit.ts");
-  await printList("entries", readDeploymentLog(services), AUDIT_COLUMNS, { ...flags, all: true });
+  const page = async () => ({ items: await readDeploymentLog(services), nextCursor: undefined });
+  await printList("entries", { page }, AUDIT_COLUMNS, flags);
 }
 
 /** These reach the table itself, and so need no API key. */

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { CREDENTIAL_KINDS } from "../../../shared/rules/credential-kinds.ts";
-import type { Credential, Duecall, NewCredential, SigningSecret } from "../../client/index.ts";
+import type { Credential, Duecall, Listing, NewCredential, SigningSecret } from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
 import { badInput } from "../failure.ts";
 import { once } from "../option-values.ts";
@@ -39,7 +39,7 @@ function addListAndDelete<Row>(
   noun: string,
   columns: Columns<Row>,
   groupOf: (duecall: Duecall) => {
-    list(options: { tag?: string }): AsyncIterable<Row>;
+    list(options: { tag?: string }): Listing<Row>;
     delete(id: string): Promise<void>;
   },
 ): void {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import type { Execution, ExecutionFilter, TagStatus, TriggerQuery } from "../../client/index.ts";
+import { ExecutionSchema, TriggerSchema } from "../../../shared/contract/replies.ts";
+import type { Execution, ExecutionFilter, TagStatus, Trigger, TriggerQuery } from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
 import { badInput } from "../failure.ts";
 import { once } from "../option-values.ts";
@@ -11,6 +12,10 @@ import { type FilterFlags, filterOf, withFilterOptions } from "../trigger-filter
 import { addOverviewCommand, DUE_COLUMNS } from "./overview.ts";
 
 const ATTEMPTS_SHOWN = 20;
+
+/** An export has every field of the API's replies. */
+const TRIGGER_CSV_FIELDS = Object.keys(TriggerSchema.entries) as (keyof Trigger)[];
+const EXECUTION_CSV_FIELDS = Object.keys(ExecutionSchema.entries) as (keyof Execution)[];
 
 type ExecutionFlags = ApiFlags & ListFlags & ExecutionFilter & { deadLetters?: boolean };
 
@@ -43,9 +48,13 @@ async function showTriggers(
   if (id === undefined) {
     const triggers = duecall.triggers.list({ ...filter, sort: flags.sort }, pageOptions(flags));
     const columns = flags.sort?.trim().toLowerCase() === "due" ? DUE_COLUMNS : TRIGGER_COLUMNS;
-    return printList("triggers", triggers, columns, flags);
+    return printList("triggers", triggers, columns, flags, TRIGGER_CSV_FIELDS);
   }
   if (Object.keys(filter).length > 0) throw badInput("A trigger's id cannot be combined with filters.");
+  if (flags.csv)
+    throw badInput(
+      "--csv is for lists. For the attempts of one trigger: duecall executions TRIGGER_ID --csv",
+    );
   const trigger = await duecall.triggers.get(id);
   if (flags.json) return printJson(trigger);
   const attempts: Execution[] = [];
@@ -78,7 +87,13 @@ export function addStatusCommands(program: Command): void {
     .option("--outcome <outcome>", "succeeded or failed", once)
     .option("--since <time>", 'started at or after, such as "now | add -1h"', once)
     .option("--until <time>", "started at or before", once)
-    .addHelpText("after", examples("executions --dead-letters", "executions TRIGGER_ID --json"))
+    .addHelpText(
+      "after",
+      examples(
+        "executions --dead-letters",
+        "executions --since 2030-05-01 --until 2030-05-31 --csv > may.csv",
+      ),
+    )
     .action((triggerId: string | undefined, flags: ExecutionFlags) => {
       const { deadLetters, tag, outcome, since, until } = flags;
       const filter = { triggerId, deadLetterOnly: deadLetters, tag, outcome, since, until };
@@ -87,6 +102,7 @@ export function addStatusCommands(program: Command): void {
         connect(flags).executions.list(filter, pageOptions(flags)),
         EXECUTION_COLUMNS,
         flags,
+        EXECUTION_CSV_FIELDS,
       );
     });
 

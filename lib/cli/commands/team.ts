@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { AuditEntrySchema } from "../../../shared/contract/audit.ts";
 import { seconds } from "../../../shared/rules/field-kinds.ts";
 import type { AuditEntry, AuditFilter } from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
@@ -35,7 +36,13 @@ export function addAuditCommand(program: Command): void {
     .action((flags: ApiFlags & ListFlags & AuditFilter) => {
       const { action, subject, keyId, since, until } = flags;
       const entries = connect(flags).audit.list({ action, subject, keyId, since, until }, pageOptions(flags));
-      return printList("entries", entries, AUDIT_COLUMNS, flags);
+      return printList(
+        "entries",
+        entries,
+        AUDIT_COLUMNS,
+        flags,
+        Object.keys(AuditEntrySchema.entries) as (keyof AuditEntry)[],
+      );
     });
 }
 
