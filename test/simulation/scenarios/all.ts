@@ -5,11 +5,14 @@ import { credentials } from "./credentials.ts";
 import { cronControls } from "./cron-controls.ts";
 import { crossedTags } from "./crossed-tags.ts";
 import { customKeyRaces } from "./custom-key-races.ts";
+import { disabledTag } from "./disabled-tag.ts";
 import { echoedSecrets } from "./echoed-secrets.ts";
 import { moves } from "./moves.ts";
 import { orderedChanges } from "./ordered-changes.ts";
+import { ownRetries } from "./own-retries.ts";
 import { partialEdits } from "./partial-edits.ts";
 import { policyChurn } from "./policy-churn.ts";
+import { realWeights } from "./real-weights.ts";
 import { refusedRequest } from "./refused-request.ts";
 
 export const SCENARIOS: Scenario[] = [
@@ -19,6 +22,9 @@ export const SCENARIOS: Scenario[] = [
   policyChurn,
   refusedRequest,
   crossedTags,
+  ownRetries,
+  disabledTag,
+  realWeights,
   credentials,
   cronControls,
   moves,
