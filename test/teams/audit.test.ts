@@ -140,12 +140,7 @@ test("creating and deleting a project are recorded, where the deletion does not 
   };
   expect((await ok(api("GET", "/audit"))).entries).toMatchObject([created]);
   await world.run(deleteProject(world.services, projectId));
-  const readAll = async () => {
-    const all = [];
-    all.push(...(await readDeploymentLog(world.services)));
-    return all;
-  };
-  expect(await world.run(readAll())).toMatchObject([
+  expect(await world.run(readDeploymentLog(world.services))).toMatchObject([
     { action: "project.delete", subject: projectId, changes: { name: { from: "doomed", to: null } } },
     created,
     { subject: world.projectId },
