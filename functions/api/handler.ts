@@ -3,6 +3,7 @@ import { API_ENDPOINTS } from "../../shared/contract/api-endpoints.ts";
 import { openApiDocument } from "../../shared/contract/openapi.ts";
 import { createHttpHandler, type HttpHandler, httpReply } from "../../shared/http/http-handler.ts";
 import type { Services } from "../../shared/runtime/services.ts";
+import { ackOperations } from "./ack-operations.ts";
 import { alertOperations } from "./alert-operations.ts";
 import { changeOperations } from "./change-operations.ts";
 import { flowOperations } from "./flow-operations.ts";
@@ -30,6 +31,7 @@ export function createHandler(services: Services): HttpHandler {
       ...flowOperations(services),
       ...secretOperations(services),
       ...alertOperations(services),
+      ...ackOperations(services),
       ...teamOperations(services),
       getOpenApi: async ({ request }) => openApiDocument(request.fullPath.replace(/\/openapi\.json\/?$/, "")),
     }),

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { ACK_ENDPOINTS } from "./ack-endpoints.ts";
 import { ALERT_ENDPOINTS } from "./alerts.ts";
 import { AUDIT_ENDPOINTS } from "./audit.ts";
 import { CHANGE_ENDPOINTS } from "./change-endpoints.ts";
@@ -17,6 +18,7 @@ export const API_ENDPOINTS = {
   ...FLOW_ENDPOINTS,
   ...SECRET_ENDPOINTS,
   ...ALERT_ENDPOINTS,
+  ...ACK_ENDPOINTS,
   ...AUDIT_ENDPOINTS,
   ...PORTAL_ENDPOINTS,
   getOpenApi: {

@@ -34,6 +34,7 @@ export const TriggerSchema = v.strictObject({
   ),
   blockedReason: v.nullable(v.picklist(BLOCKED_REASONS)),
   lastError: OptionalText,
+  progress: v.pipe(v.unknown(), v.description("From its latest attempt's last heartbeat, or null.")),
   method: v.picklist(METHODS),
   url: v.pipe(v.string(), v.description("With credentials, query values and tokens in the path masked.")),
   headerNames: v.array(v.string()),

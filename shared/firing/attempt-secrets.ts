@@ -93,9 +93,11 @@ export class AttemptSecrets {
     result: SendResult,
     { credential }: Additions,
     trigger: PendingRecord,
+    ackSecret: string | undefined,
   ): SendResult & { refusedTokenId?: string } {
     if (result.kind !== "response") return result;
     const secrets = [...(credential?.secrets ?? []), ...secretsInRequest(trigger.definition)];
+    if (ackSecret) secrets.push(ackSecret);
     const masked = { ...result, response: maskResponse(result.response, secrets) };
     const isRefused = credential?.isRenewedOn401 && kindOfStatus(result.response.status) === "unauthorized";
     if (!isRefused || !credential.token || refusedTokenOf(trigger) !== undefined) return masked;

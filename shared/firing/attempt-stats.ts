@@ -22,7 +22,17 @@ export class AttemptStats {
 
   /** `lateMs` is left out where a limit held the attempt back. */
   note(trigger: DeliveryRecord, execution: ExecutionRecord, lateMs: number | undefined): void {
-    const { log, metrics, clock } = this.#services;
+    const { log, metrics } = this.#services;
+    const { endedAt } = execution;
+    const count = (name: keyof Counts): void => {
+      if (trigger.kind !== "callback") this.#counts.add(trigger, endedAt ?? execution.startedAt, [name]);
+    };
+    if (lateMs !== undefined) {
+      metrics.record("Lateness", lateMs);
+      count(`late${latenessClassOf(lateMs)}`);
+    }
+    // The rest of a job is noted by whoever ends it.
+    if (endedAt === undefined) return;
     log.info("Attempt finished", {
       projectId: trigger.projectId,
       triggerId: trigger.id,
@@ -32,20 +42,15 @@ export class AttemptStats {
       url: maskUrl(trigger.definition.url),
       responseStatus: execution.response?.status,
       errorMessage: execution.errorMessage,
-      durationMs: (execution.endedAt ?? execution.startedAt) - execution.startedAt,
+      durationMs: endedAt - execution.startedAt,
       lateMs,
       result: resultOf(trigger, execution),
     });
     metrics.record(isSuccess(execution) ? "Succeeded" : "Failed", 1);
-    if (execution.isDeadLetter) metrics.record("DeadLetters", 1);
-    if (lateMs !== undefined) metrics.record("Lateness", lateMs);
-    if (trigger.kind === "callback") return;
-
-    const names: (keyof Counts)[] = [isSuccess(execution) ? "succeeded" : "failed"];
-    if (execution.isDeadLetter) names.push("deadLetters");
-    if (execution.triggeredBy === "retry") names.push("retries");
-    if (lateMs !== undefined) names.push(`late${latenessClassOf(lateMs)}`);
-    this.#counts.add(trigger, execution.endedAt ?? clock.now(), names);
+    count(isSuccess(execution) ? "succeeded" : "failed");
+    if (!execution.isDeadLetter) return;
+    metrics.record("DeadLetters", 1);
+    count("deadLetters");
   }
 
   async flush(): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Permit } from "../limits/permit.ts";
 import type { Verdict } from "../limits/reserve-gates.ts";
 import { weightAt } from "../model/demand.ts";
+import { newAckSecret } from "../model/job.ts";
 import { newExecutionId } from "../model/traces.ts";
 import { claimed, isExpiredAt } from "../model/transitions.ts";
 import { type DeliveryRecord, isInTurn, type PendingRecord } from "../model/trigger.ts";
@@ -37,6 +38,7 @@ async function claimAttempt(
 ): Promise<Claimed | undefined> {
   const { services } = invocation;
   const executionId = newExecutionId(Math.max(services.clock.now(), notBefore), services.random);
+  const ackSecret = newAckSecret(known.definition, services.random);
   const startAt = (): number => Math.max(services.clock.now(), notBefore);
   const probes = permits.flatMap(({ probing }) => probing ?? []);
   let body = readAhead;
@@ -52,7 +54,13 @@ async function claimAttempt(
       body ?? readBlob(services, trigger.definition.body),
       archiveExecution(services, trigger),
     ]);
-    const claim = { executionId, startAt: startAt(), ...settings, ...(probes.length > 0 && { probes }) };
+    const claim = {
+      executionId,
+      ackSecret,
+      startAt: startAt(),
+      ...settings,
+      ...(probes.length > 0 && { probes }),
+    };
     const running = claimed(trigger, claim, services.clock.now());
     try {
       return { running: await saveTrigger(services, running), body };

@@ -1,4 +1,5 @@
 import { type FollowUp, owes, owing, without } from "../model/follow-ups.ts";
+import { needsWakeUp } from "../model/job.ts";
 import { isPending, type TriggerRecord } from "../model/trigger.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import { putBadNews } from "../store/bad-news.ts";
@@ -13,7 +14,7 @@ import type { Invocation } from "./invocation.ts";
 
 /** Does one follow-up. Of one that goes a page at a time, it returns where the next page starts. */
 async function work(
-  { services, waiting }: Invocation,
+  { services, waiting, jobSlots }: Invocation,
   trigger: TriggerRecord,
   followUp: FollowUp,
 ): Promise<string | undefined> {
@@ -26,6 +27,7 @@ async function work(
   }
   if (followUp.kind === "ticket")
     await returnTickets(services, projectId, [followUp.ticket], (tag) => waiting.lookAtGate(projectId, tag));
+  if (followUp.kind === "slots") await jobSlots.free(projectId, followUp.tags, followUp.slotId);
   if (followUp.kind === "callback") await createOwedCallback(services, trigger);
   if (followUp.kind === "bad-news") await putBadNews(services, projectId, { ...followUp.ending, triggerId });
   return undefined;
@@ -60,5 +62,6 @@ export async function followUp(invocation: Invocation, saved: TriggerRecord): Pr
     ({ kind, at = 0 }) => kind === "erasure" && at <= services.clock.now(),
   );
   if (isErasureDue) await finishErasure(services, trigger);
-  else if (trigger.status !== "running") invocation.wake(trigger);
+  else if (trigger.kind === "recurring" || needsWakeUp(trigger, services.clock.now()))
+    invocation.wake(trigger);
 }

@@ -1,3 +1,4 @@
+import { JobSlots } from "../limits/job-slots.ts";
 import type { Verdict } from "../limits/reserve-gates.ts";
 import { limitsAt } from "../limits/tag-limits.ts";
 import { UngatedLog } from "../limits/ungated-log.ts";
@@ -46,6 +47,7 @@ export class Invocation implements Executor {
   readonly tasks: Tasks;
   readonly waiting: Waiting;
   readonly ungated: UngatedLog;
+  readonly jobSlots: JobSlots;
   readonly stats: AttemptStats;
   readonly secrets: AttemptSecrets;
   readonly pacer: ClaimPacer;
@@ -72,6 +74,7 @@ export class Invocation implements Executor {
         if (capOf(limitsAt(config, tag)) !== undefined) this.waiting.lookAtGate(projectId, tag);
       }),
     );
+    this.jobSlots = new JobSlots(services, this.waiting.lookAtGate);
     this.stats = new AttemptStats(services);
     this.secrets = new AttemptSecrets(services, sender, this.tasks);
     this.pacer = new ClaimPacer(services);

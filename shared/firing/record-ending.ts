@@ -1,3 +1,4 @@
+import { awaitingAck } from "../model/job.ts";
 import {
   type AttemptResult,
   EXECUTOR_DIED,
@@ -88,11 +89,20 @@ async function reap(
   const { services } = invocation;
   const now = services.clock.now();
   const isOverloaded = services.aws.wasTableOverloaded(HEALTHY_FOR_MS);
-  if (running.lease?.isLastChance && !isOverloaded) {
-    const result = { startedAt: execution.startedAt, endedAt: now, errorMessage: EXECUTOR_DIED };
-    return recordResult(invocation, running, execution, result);
-  }
-  invocation.wake(await saveTrigger(services, withLastChance(running, now, isOverloaded)));
+  const { isLastChance, job } = running.lease ?? {};
+  if (isOverloaded || !(isLastChance || job?.isAwaited))
+    return invocation.wake(await saveTrigger(services, withLastChance(running, now, isOverloaded)));
+  // Its executor has died, but the target may be at work on it.
+  if (job && !job.isAwaited)
+    return followUp(invocation, await saveTrigger(services, awaitingAck(running, now)));
+  const errorMessage = job
+    ? `No acknowledgement or heartbeat came within ${job.timeoutSeconds}s`
+    : EXECUTOR_DIED;
+  await recordResult(invocation, running, execution, {
+    startedAt: execution.startedAt,
+    endedAt: now,
+    errorMessage,
+  });
 }
 
 /** Whatever else a trigger can need: to be reaped, to expire, or to have its follow-ups done. */

@@ -1,13 +1,13 @@
 import type { Permit } from "../limits/permit.ts";
 import { StartCounter } from "../limits/start-counter.ts";
-import { attemptHeaders } from "../model/attempt-headers.ts";
+import { ackHeaders, attemptHeaders } from "../model/attempt-headers.ts";
 import { CLOCK_SKEW_MS, SEND_WITHIN_MS } from "../model/gate.ts";
 import { traceIdOf } from "../model/traces.ts";
 import { isExpiredAt, unclaimed } from "../model/transitions.ts";
 import type { DeliveryRecord, PendingRecord } from "../model/trigger.ts";
 import { webhookIdOf } from "../model/webhook-id.ts";
 import type { Config } from "../projects/config.ts";
-import { answerOf } from "../rules/answers.ts";
+import { ACCEPTED, answerOf } from "../rules/answers.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { readsBody } from "../rules/weight-source.ts";
 import { sleepUntil } from "../runtime/clock.ts";
@@ -20,6 +20,7 @@ import { isStillAllowed } from "./check-again.ts";
 import { followUp } from "./follow-up.ts";
 import type { Invocation } from "./invocation.ts";
 import { recordResult } from "./record-ending.ts";
+import { takeJobSlots } from "./take-job-slots.ts";
 
 const SLOW_CONNECT = `Connecting took over ${SEND_WITHIN_MS / 1000}s, the longest that a rate limit keeps room for a request`;
 
@@ -73,7 +74,10 @@ async function send(
     {
       secrets: config.signingSecrets,
       tagSecrets,
-      ownHeaders: attemptHeaders(running),
+      ownHeaders: [
+        ...attemptHeaders(running),
+        ...ackHeaders(running, () => invocation.services.settings("apiUrl")),
+      ],
       webhookId: webhookIdOf(pending),
       traceId: running.execution && traceIdOf(running.execution.id),
       now: realTime,
@@ -124,11 +128,19 @@ async function send(
 export async function sendAttempt(invocation: Invocation, attempt: Attempt): Promise<void> {
   const { services } = invocation;
   const { pending, running } = attempt;
-  const additions = await invocation.secrets.additionsFor(attempt.config, pending);
+  const hasSlots = await takeJobSlots(invocation, attempt, "capped");
+  const additions = hasSlots && (await invocation.secrets.additionsFor(attempt.config, pending));
   const result: SendResult =
     !additions || running.lease?.isCancelled || !(await isStillAllowed(invocation, attempt))
       ? { kind: "withheld" }
-      : invocation.secrets.resultToRecord(await send(invocation, attempt, additions), additions, pending);
+      : invocation.secrets.resultToRecord(
+          await send(invocation, attempt, additions),
+          additions,
+          pending,
+          running.execution?.ackSecret,
+        );
+  if (running.lease?.job && result.kind === "response" && result.response.status === ACCEPTED)
+    invocation.tasks.spawn("Counting a job", () => takeJobSlots(invocation, attempt, "others"));
   for (const permit of attempt.permits) {
     if (result.kind === "failure") permit.answered(answerOf(undefined, result.endedAt));
     permit.ended();

@@ -65,8 +65,8 @@ export function createHttpHandler<Table extends Endpoints>(
         services.log.error("Request failed", {
           requestId: context.awsRequestId,
           method: event.httpMethod,
-          // People put a key where its id belongs.
-          path: incomingRequestOf(event).path.replace(/ttr_\w+/g, "ttr_***"),
+          // People put a key where its id belongs, and a job's URL is a key.
+          path: incomingRequestOf(event).path.replace(/(ttr_|\/ack\/)[\w.-]+/g, "$1***"),
           ...errorFields(refusal.cause ?? error),
         });
       }

@@ -93,7 +93,8 @@ export class GateAccount {
     let startedAt = 0;
     this.#openPermits++;
     report.unsent += weight;
-    if (poolId === undefined) report.slots++;
+    let ownSlots = poolId === undefined ? 1 : 0;
+    report.slots += ownSlots;
     return newPermit(
       {
         notBefore,
@@ -102,6 +103,12 @@ export class GateAccount {
         weightFrom: limits.weightFrom,
         isRated: limits.windows.length > 0,
         isHeld: () => this.refusals > refusals,
+        handOverSlot: () => {
+          if (capOf(limits) === undefined) return;
+          report.slots -= ownSlots;
+          ownSlots = 0;
+          this.#onNews(true);
+        },
       },
       {
         onStart: (at) => {
@@ -119,7 +126,7 @@ export class GateAccount {
         },
         onEnd: (hasStarted) => {
           if (!hasStarted) report.unsent -= weight;
-          if (poolId === undefined) report.slots--;
+          if (poolId === undefined) report.slots -= ownSlots;
           else this.#endsInPools.push(poolId);
           this.#onNews(--this.#openPermits === 0 || !hasStarted || capOf(limits) !== undefined);
         },

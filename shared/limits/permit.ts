@@ -21,6 +21,8 @@ export interface Permit {
   weightFrom?: WeightSource;
   /** After `started`. Only the first one that finds the weight counts. */
   weigh(headers: Record<string, string>, body?: Buffer): void;
+  /** Under a cap: gives its slot back early, once the gate counts the request among its jobs. */
+  handOverSlot?(): void;
   /** Without `started` before it, this gives the reservation back unused. Only the first one counts. */
   ended(): void;
 }
@@ -35,7 +37,10 @@ interface PermitListener {
 
 /** A permit that tells its listener of each step once. */
 export function newPermit(
-  terms: Pick<Permit, "notBefore" | "sendBy" | "isRated" | "probing" | "weightFrom" | "isHeld">,
+  terms: Pick<
+    Permit,
+    "notBefore" | "sendBy" | "isRated" | "probing" | "weightFrom" | "isHeld" | "handOverSlot"
+  >,
   listener: PermitListener,
 ): Permit {
   let state: "reserved" | "started" | "ended" = "reserved";

@@ -1,4 +1,5 @@
 import { followUpsOf, owing, withTicketSpent } from "./follow-ups.ts";
+import { withSlotsFreed } from "./job.ts";
 import type { Definition, DeliveryRecord, RecurringRecord, TriggerRecord } from "./trigger.ts";
 
 /**
@@ -37,7 +38,17 @@ export function blanked(trigger: TriggerRecord, now: number): TriggerRecord {
   const blank = { ...blankFor(trigger, now), version, createdBy, definedBy, customKey, tagRows, definition };
   if (trigger.kind !== "recurring") {
     const { kind, turn, run } = trigger;
-    return { ...blank, kind, turn, run, ...owing(blank, ...followUpsOf(withTicketSpent(trigger), "ticket")) };
+    return {
+      ...blank,
+      kind,
+      turn,
+      run,
+      ...owing(
+        blank,
+        ...followUpsOf(withTicketSpent(trigger), "ticket"),
+        ...followUpsOf(withSlotsFreed(trigger), "slots"),
+      ),
+    };
   }
   const { pending, recentRuns } = trigger;
   return {

@@ -16,6 +16,8 @@ export interface BadEnding {
 export type FollowUp = { at?: number } & (
   | /** The ticket is no longer valid, but its rows and gates have yet to hear of it. */
   { kind: "ticket"; ticket: Ticket }
+  /** A job has ended, and still counts at the gates of these tags. */
+  | { kind: "slots"; slotId: string; tags: string[] }
   /** `turn` is the one that it reports on. */
   | { kind: "callback"; turn: number }
   | { kind: "bad-news"; ending: BadEnding }

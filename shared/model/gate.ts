@@ -46,6 +46,8 @@ export interface Gate extends Health, Versioned {
   lastTicket?: string;
   /** Under `weightFrom`: starts stay in `recent` for as long as an answer can change their weight. */
   weighing?: { unsealedMs: number; shortestWindowMs: number };
+  /** The slots of jobs, which have no deadline here. `limits/job-slots.ts` keeps the count. */
+  jobs?: { count: number; changes: string[] };
   backlog?: Backlog;
   /** Room for one request that waits for another gate. Only those of its rank or before may have it. */
   kept?: { rank: string; weight: number; until: number };
@@ -87,7 +89,7 @@ export function countOf(starts: Start[]): number {
 }
 
 export function slotsTakenAt(gate: Gate): number {
-  return sum(gate.leases.map(({ slots }) => slots));
+  return sum(gate.leases.map(({ slots }) => slots)) + (gate.jobs?.count ?? 0);
 }
 
 export function latestStartOf(lease: Lease): number {

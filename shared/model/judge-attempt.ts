@@ -1,4 +1,4 @@
-import { type Answer, answerOf, isOutage, type ResponseHead } from "../rules/answers.ts";
+import { ACCEPTED, type Answer, answerOf, isOutage, type ResponseHead } from "../rules/answers.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../rules/durations.ts";
 import { type RetrySettings, retryWaitMs } from "../rules/retries.ts";
 import { holdWaitMs, type Probing } from "./hold.ts";
@@ -20,6 +20,8 @@ export interface Terms {
   /** For each held tag whose probe it is. */
   probes?: Probing[];
   refused?: Refused;
+  /** Set if the target may acknowledge it later. `isAwaited` once no executor waits for it. */
+  job?: { timeoutSeconds: number; slotId: string; tags: string[]; isAwaited?: true };
   /** It has been cancelled meanwhile, so this attempt is its last. */
   isCancelled?: boolean;
 }
@@ -37,7 +39,7 @@ export interface Attempted extends Terms {
 }
 
 export type Judgement =
-  | { kind: "success" | "cancelled" | "deadLetter" }
+  | { kind: "success" | "awaitAck" | "cancelled" | "deadLetter" }
   | { kind: "retry"; at: number; isCounted: boolean; refused?: Refused }
   /** It goes back to its place in line, to wait for the tag that its answer has held. It is not counted. */
   | { kind: "hold"; refused?: Refused };
@@ -80,6 +82,7 @@ function judgeRefusal({ probes = [], refused: before }: Attempted, answer: Answe
 export function judgeAttempt(attempt: Attempted): Judgement {
   const { retry, probes, endedAt } = attempt;
   const answer = answerOf(attempt.response, endedAt);
+  if (attempt.job && attempt.response?.status === ACCEPTED) return { kind: "awaitAck" };
   if (answer.kind === "success") return { kind: "success" };
   if (attempt.isCancelled) return { kind: "cancelled" };
   if (answer.forbidsRetry || (attempt.endsOn410 && answer.kind === "gone")) return { kind: "deadLetter" };

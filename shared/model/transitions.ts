@@ -1,4 +1,6 @@
+import type { ResponseHead } from "../rules/answers.ts";
 import { owing, withTicketSpent } from "./follow-ups.ts";
+import { awaitingAck, jobOf, withSlotsFreed } from "./job.ts";
 import { judgeAttempt, type Terms } from "./judge-attempt.ts";
 import { BODY_GRACE_SECONDS, type TargetResponse } from "./response.ts";
 import {
@@ -46,6 +48,7 @@ export function awaitingAttempt(
     turn: trigger.turn + 1,
     place: undefined,
     lease: undefined,
+    ...withSlotsFreed(trigger),
     updatedAt: now,
   });
 }
@@ -56,7 +59,7 @@ export function ended(
   now: number,
 ): DeliveryRecord {
   const owesCallback = trigger.definition.callbackUrl && (status === "completed" || status === "expired");
-  const spent = withTicketSpent(trigger);
+  const spent = withTicketSpent({ ticket: trigger.ticket, ...withSlotsFreed(trigger) });
   return changed(trigger, {
     status,
     next: undefined,
@@ -89,6 +92,7 @@ export function replayed(trigger: DeliveryRecord, now: number): PendingRecord {
 
 export interface Claim extends Pick<Terms, "retry" | "waitsOutHolds" | "endsOn410" | "probes"> {
   executionId: string;
+  ackSecret?: string;
   startAt: number;
   timeoutSeconds: number;
 }
@@ -104,6 +108,7 @@ export function claimed(trigger: PendingRecord, claim: Claim, now: number): Deli
       retry: claim.retry,
       endsOn410: claim.endsOn410,
       probes: claim.probes,
+      job: jobOf(trigger.definition, claim.ackSecret),
       refused: trigger.next.refused,
       rankAt: claim.waitsOutHolds ? (trigger.next.rankAt ?? trigger.next.at) : undefined,
     },
@@ -114,6 +119,7 @@ export function claimed(trigger: PendingRecord, claim: Claim, now: number): Deli
       triggeredBy: trigger.next.triggeredBy,
       dueAt: trigger.next.at,
       startedAt: claim.startAt,
+      ackSecret: claim.ackSecret,
     },
     updatedAt: now,
   });
@@ -146,12 +152,14 @@ export interface AttemptResult {
   response?: TargetResponse;
   errorMessage?: string;
   refusedTokenId?: string;
+  /** For an acknowledgement, whose recorded response does not tell its outcome. */
+  judgedAs?: ResponseHead;
 }
 
 export function finished(
   trigger: DeliveryRecord,
   started: ExecutionRecord,
-  { startedAt, endedAt, response, errorMessage, refusedTokenId }: AttemptResult,
+  { startedAt, endedAt, response, errorMessage, refusedTokenId, judgedAs }: AttemptResult,
   randomFraction: number,
 ): DeliveryRecord {
   const execution = Object.assign({}, started, {
@@ -168,7 +176,7 @@ export function finished(
     countedNumber: execution.attemptNumber - uncountedAttempts,
     endedAt,
     // A callback's receiver has no say in its retries.
-    response: response && trigger.kind === "callback" ? { ...response, headers: {} } : response,
+    response: response && trigger.kind === "callback" ? { ...response, headers: {} } : (judgedAs ?? response),
     hasStaleToken: refusedTokenId !== undefined,
     randomFraction,
   });
@@ -183,6 +191,8 @@ export function finished(
   switch (judgement.kind) {
     case "success":
       return ended(recorded, "completed", endedAt);
+    case "awaitAck":
+      return awaitingAck({ ...trigger, execution: { ...started, startedAt } }, endedAt);
     case "cancelled":
       return ended(recorded, "cancelled", endedAt);
     case "deadLetter":

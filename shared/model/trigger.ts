@@ -65,6 +65,10 @@ export interface ExecutionRecord {
   sentTo?: SentTo;
   /** The OAuth 2 token that got this attempt a 401. One more attempt follows, with another. */
   refusedTokenId?: string;
+  /** Of a job: the part of its URL that can't be guessed, and its last heartbeat's JSON. */
+  ackSecret?: string;
+  progress?: string;
+  isAcknowledged?: true;
 }
 
 /** Where a trigger waits for a limit. */
@@ -180,7 +184,7 @@ export function isCancellable(trigger: TriggerRecord): boolean {
 }
 
 export function isSuccess(execution: ExecutionRecord | undefined): boolean {
-  return kindOfStatus(execution?.response?.status) === "success";
+  return kindOfStatus(execution?.response?.status) === "success" && execution?.errorMessage === undefined;
 }
 
 export function outcomeOf(trigger: TriggerRecord): Outcome | null {

@@ -36,6 +36,14 @@ const KINDS: Record<number, AnswerKind> = {
   429: "rateLimited",
 };
 
+/** With an acknowledgement's URL, it says that the work goes on. */
+export const ACCEPTED = 202;
+
+/** The response that an acknowledgement is judged as. */
+export function headOfAck(hasSucceeded: boolean, mayRetry: boolean): ResponseHead {
+  return { status: hasSucceeded ? 200 : 500, headers: { "duecall-retry": String(mayRetry) } };
+}
+
 export function kindOfStatus(status: number | undefined): AnswerKind {
   if (status === undefined) return "none";
   if (status >= 200 && status <= 299) return "success";

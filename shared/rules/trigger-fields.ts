@@ -172,6 +172,13 @@ export const TRIGGER_FIELDS = {
     description: "Which failures get another attempt, whatever its tags say.",
     edit: "replaces",
   }),
+  ackTimeoutSeconds: field(seconds(1, 7 * 86_400), {
+    header: "ttr-ack-timeout",
+    label: "Acknowledgement timeout",
+    description: "After a 202, how long the attempt waits for an acknowledgement or a heartbeat.",
+    example: "30m",
+    edit: "replaces",
+  }),
   callbackUrl: field(TARGET_URL, {
     header: "ttr-callback-url",
     label: "Callback URL",

@@ -48,7 +48,8 @@ function backlogAttributes(backlog: Backlog, pk: string): Attributes {
 export async function saveGate(services: Services, gate: Gate): Promise<Gate> {
   const key = keyOf(gate.projectId, gate.tag);
   const idle = {
-    ...(gate.hold?.reason !== "410" && { ttl: ttlAt(services.clock.now() + STARTS_KEPT_MS) }),
+    ...(gate.hold?.reason !== "410" &&
+      !gate.jobs?.count && { ttl: ttlAt(services.clock.now() + STARTS_KEPT_MS) }),
     ...(gate.hold && { relatedPk: heldOf(gate.projectId), order: gate.tag }),
   };
   const attributes = gate.backlog ? backlogAttributes(gate.backlog, key.pk) : idle;

@@ -68,6 +68,7 @@ export function triggerView(trigger: TriggerRecord): Trigger {
     blockedBy: null,
     blockedReason: null,
     lastError: lastErrorOf(trigger),
+    progress: JSON.parse(delivery?.execution?.progress ?? "null"),
     method: definition.method,
     url: maskUrl(definition.url),
     headerNames: [...new Set(definition.headers.map(([name]) => name.toLowerCase()))],

@@ -1,6 +1,7 @@
 import Ajv2020 from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { beforeAll, expect, test } from "vitest";
+import { ackPathOf } from "../support/jobs.ts";
 import type { Reply } from "../support/project-client.ts";
 import { createWorld, ok, SECOND, type World } from "../support/world.ts";
 import { LATER, triggerIn, UNKNOWN_ID } from "./checks.ts";
@@ -106,6 +107,12 @@ test("real requests and replies of every operation match the document", async ()
   await call("post /portal-keys", { json: { tag: "a", mayReplay: true } });
   await call("get /portal");
   await call("get /audit");
+  world.target.on("/job", { status: 202 });
+  await world.bulk([{ url: "/job", ackTimeoutSeconds: 60 }]);
+  await world.advance(SECOND);
+  const token = ackPathOf(world.target.arrivalsAt("/job")[0]).replace("/ack/", "");
+  await call("post /ack/{token}/heartbeat", { id: token, json: { progress: { done: 1 } } });
+  await call("post /ack/{token}", { id: token, json: { outcome: "failed", body: "a", retry: false } });
 
   expect([...exercised].sort()).toEqual(
     operations()

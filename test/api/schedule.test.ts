@@ -45,6 +45,7 @@ describe("an accepted call", () => {
       callerTraceId: null,
       weights: {},
       lastError: null,
+      progress: null,
       method: "POST",
       url: world.target.url("/reminders"),
       headerNames: ["content-type"],

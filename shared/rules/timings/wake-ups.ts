@@ -37,6 +37,9 @@ const SWEEP_INTERVAL_MS = SWEEP_INTERVAL_SECONDS * SECOND_MS;
 /** A lease has no wake-up until a sweep sends one, and two sweeps get the chance. */
 export const SWEEP_AHEAD_MS = 2 * SWEEP_INTERVAL_MS;
 
+/** A lease that ends later than this is seen by a sweep in time, even by one that is late. */
+export const SWEEP_SEES_MS = 1.5 * SWEEP_INTERVAL_MS;
+
 /** What a sweep leaves for its last page, and for saving where it has got to. */
 export const SWEEP_WRAP_UP_MS = SWEEP_INTERVAL_MS / 4;
 
