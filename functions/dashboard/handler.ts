@@ -10,18 +10,21 @@ const CONTENT_SECURITY_POLICY = [
   "connect-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
-  "frame-ancestors 'none'",
   // With no policy allowed, the browser refuses to turn any string into markup.
   "require-trusted-types-for 'script'",
   "trusted-types 'none'",
 ].join("; ");
 
 const SECURITY_HEADERS = {
-  "Content-Security-Policy": CONTENT_SECURITY_POLICY,
+  "Content-Security-Policy": `${CONTENT_SECURITY_POLICY}; frame-ancestors 'none'`,
   "Cross-Origin-Opener-Policy": "same-origin",
   "Referrer-Policy": "no-referrer",
   "X-Content-Type-Options": "nosniff",
 };
+
+/** A customer's page stands in the frame of any application. The script shows no other page in a frame. */
+const PORTAL_PATH = /\/dashboard\/portal\/?$/;
+const PORTAL_HEADERS = { ...SECURITY_HEADERS, "Content-Security-Policy": CONTENT_SECURITY_POLICY };
 
 /** An asset's name holds a hash of its content, and the page names the current assets. */
 const ASSET_CACHING = "public, max-age=31536000, immutable";
@@ -44,7 +47,7 @@ function fileReply(event: APIGatewayProxyEvent, file: BuiltFile, caching: string
   return {
     statusCode: 200,
     headers: {
-      ...SECURITY_HEADERS,
+      ...(PORTAL_PATH.test(event.path) ? PORTAL_HEADERS : SECURITY_HEADERS),
       "Content-Type": file.contentType,
       "Cache-Control": caching,
       Vary: "Accept-Encoding",

@@ -1,6 +1,6 @@
 import { Webhook } from "standardwebhooks";
 import { expect } from "vitest";
-import { button, countOf, field, rows, test, textOf } from "./fixtures.ts";
+import { button, countOf, dialog, field, rows, test, textOf } from "./fixtures.ts";
 
 test("a new key is shown once, works, and can be revoked", async ({ open, api, server }) => {
   const page = await open("/keys", { permissions: ["clipboard-read", "clipboard-write"] });
@@ -92,7 +92,7 @@ test("a credential is added to requests, is not shown again, and can be deleted"
   await api.reach("completed", ...(await api.schedule({})));
   expect(target.received[0].headers.authorization).toBe("Bearer hush");
 
-  await rows(page, "Credentials").getByRole("button").click();
+  await rows(page, "Credentials").getByRole("button", { name: "Delete" }).click();
   await button(page, "Delete credential").click();
   await textOf(page.locator("main")).toContain("No credentials");
 
@@ -111,6 +111,52 @@ test("a credential is added to requests, is not shown again, and can be deleted"
   await field(page, "Token URL").fill(`${target.url}/token`);
   await button(page, "Save credential").click();
   await textOf(rows(page, "Credentials")).toContain("crm OAuth 2 client");
+});
+
+test("a credential whose prefix is masked gets one new header, and keeps the other", async ({
+  open,
+  api,
+  target,
+}) => {
+  const path = "/hooks/Zx81kQw7Lm29Vb64Tn05Rc38Yp";
+  await api.call("POST", "/credentials", {
+    urlPrefix: target.url + path,
+    headers: { "x-token": "old", "x-team": "kept" },
+  });
+  const page = await open("/credentials");
+  await textOf(rows(page, "Credentials")).toMatch(/\*\*\*.* changed (now|\d+ s ago)/);
+  await rows(page, "Credentials").getByRole("button", { name: "Replace" }).click();
+  await field(page, "Headers").fill("X-Token: new");
+  await button(page, "Save credential").click();
+  await countOf(page.getByRole("dialog")).toBe(0);
+  await api.reach("completed", ...(await api.schedule({ path })));
+  expect(target.received[0].headers).toMatchObject({ "x-token": "new", "x-team": "kept" });
+});
+
+test("setting a credential that exists asks first", async ({ open, api, target }) => {
+  await api.call("POST", "/credentials", { urlPrefix: target.url, headers: { "x-team": "kept" } });
+  const page = await open("/credentials");
+  await button(page, "Set a credential").click();
+  await field(page, "URL prefix").fill(`${target.url}/`);
+  await field(page, "Headers").fill("X-Token: new");
+  await button(page, "Save credential").click();
+  await textOf(dialog(page)).toMatch(/Replace this credential whole.*x-team/);
+  expect((await api.call("GET", "/credentials")).credentials).toMatchObject([{ headerNames: ["x-team"] }]);
+});
+
+test("alerts take a format, and a test shows whether they are accepted", async ({ open, target }) => {
+  target.answers.set("/alerts", { status: 400 });
+  const page = await open("/alerts");
+  await field(page, "URL").fill(`${target.url}/alerts`);
+  await field(page, "Format").selectOption("Discord");
+  await button(page, "Turn alerts on").click();
+  await button(page, "Send a test").click();
+  await textOf(page.getByRole("alert")).toMatch(/not accepted.*400/);
+  await textOf(page.locator("main")).toMatch(/Format Discord.*Last alert Failed/);
+  target.answers.clear();
+  await button(page, "Send a test").click();
+  await textOf(page.locator("main")).toContain("Last alert Accepted");
+  expect(JSON.parse(target.received[1].body)).toHaveProperty("content");
 });
 
 test("alerts are turned on and off", async ({ open, api, target }) => {

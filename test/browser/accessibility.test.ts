@@ -48,7 +48,7 @@ test.for([
     await api.call("POST", "/signing-secrets", { tag: "mail" });
     await api.call("PUT", "/alerts", { url: `${target.url}/alerts` });
     const [failed, queued, cron] = await api.schedule(
-      { path: "/broken" },
+      { path: "/broken", tags: ["shop"] },
       { tags: ["mail"] },
       { scheduledAt: "cron(0 0 1 1 *)" },
     );
@@ -64,9 +64,10 @@ test.for([
       "/pauses": ["Pause a tag", "Resume mail"],
       "/schedule": [],
       "/keys": [],
-      "/credentials": ["Set a credential"],
+      "/credentials": ["Set a credential", `Replace the credential for ${target.url}`],
       "/signing-secrets": [],
       "/alerts": ["Turn off"],
+      "/audit": [],
     };
     const faults: Record<string, unknown> = {};
     async function check(page: Page, name: string) {
@@ -75,6 +76,11 @@ test.for([
     }
 
     await check(await open("/", { ...screen, apiKey: null }), "sign-in");
+    const { apiKey } = await api.call("POST", "/portal-keys", { tag: "shop", mayReplay: true });
+    const portal = await open("/portal", { ...screen, apiKey });
+    await portal.locator("summary").press("Enter");
+    await portal.locator("pre").first().waitFor();
+    await check(portal, "portal");
     const page = await open("/", screen);
     for (const [route, dialogs] of Object.entries(dialogsByRoute)) {
       await page.goto(`${server.url}/dashboard${route}`);

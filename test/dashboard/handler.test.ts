@@ -119,6 +119,18 @@ describe("the Content-Security-Policy", () => {
     }
   });
 
+  test.each([
+    ["/dashboard/portal", true],
+    ["/v1/dashboard/portal/", true],
+    ["/dashboard/portals", false],
+    ["/dashboard/triggers/portal", false],
+    ["/dashboard/portal/keys", false],
+  ])("lets %s be framed: %s", async (path, mayBeFramed) => {
+    const policy = String((await request(path)).headers["Content-Security-Policy"]);
+    expect(policy).toContain("default-src 'none'");
+    expect(policy.includes("frame-ancestors")).toBe(!mayBeFramed);
+  });
+
   test("is one that the built page keeps to", async () => {
     const { text } = await request("/dashboard/");
     expect(text).toContain('<div id="root">');

@@ -8,6 +8,7 @@ import { AlertsPage } from "./alerts/alerts-page.tsx";
 import { DASHBOARD_PATH } from "./api/addresses.ts";
 import { createQueryClient } from "./api/query-client.ts";
 import { session } from "./api/session.ts";
+import { AuditPage } from "./audit/audit-page.tsx";
 import { ExecutionsPage } from "./executions/executions-page.tsx";
 import { OverviewPage } from "./overview/overview-page.tsx";
 import { PausesPage } from "./pauses/pauses-page.tsx";
@@ -35,6 +36,7 @@ function SignedIn(): ReactElement {
             <Route path="/pauses" component={PausesPage} />
             <Route path="/credentials" component={CredentialsPage} />
             <Route path="/alerts" component={AlertsPage} />
+            <Route path="/audit" component={AuditPage} />
             <Route path="/schedule" component={SchedulePage} />
             <Route path="/keys" component={KeysPage} />
             <Route path="/signing-secrets" component={SigningSecretsPage} />

@@ -6,10 +6,11 @@ import { Empty, Loaded } from "../ui/states.tsx";
 interface AdminOnlyProps {
   /** What is managed here, such as "API keys". */
   subject: string;
+  verb?: string;
   children(ownKey: Key): ReactNode;
 }
 
-export function AdminOnly({ subject, children }: AdminOnlyProps): ReactElement {
+export function AdminOnly({ subject, verb = "manage", children }: AdminOnlyProps): ReactElement {
   return (
     <Loaded query={useProject()}>
       {({ key }) =>
@@ -17,7 +18,7 @@ export function AdminOnly({ subject, children }: AdminOnlyProps): ReactElement {
           children(key)
         ) : (
           <div className="panel">
-            <Empty title={`Only an admin key can manage ${subject}`}>
+            <Empty title={`Only an admin key can ${verb} ${subject}`}>
               You are signed in with a {key.role} key. Sign out and use an admin key: a project's first key is
               one.
             </Empty>

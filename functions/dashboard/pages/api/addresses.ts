@@ -4,6 +4,9 @@ const API_PATH = /^(.*)\/dashboard(?:\/|$)/.exec(location.pathname)?.[1] ?? "";
 export const API_URL = location.origin + API_PATH;
 export const DASHBOARD_PATH = `${API_PATH}/dashboard`;
 
+/** A frame gets the portal at any address, so that no spelling of a path brings the dashboard into one. */
+export const IS_PORTAL = /\/dashboard\/portal\/?$/.test(location.pathname) || self !== top;
+
 export type Query = Record<string, string | number | undefined>;
 
 /** Empty values are left out. */

@@ -37,7 +37,8 @@ export async function readProject(apiKey: string, signal?: AbortSignal): Promise
     return await clientFor(apiKey).project({ signal });
   } catch (cause) {
     if (!(cause instanceof DuecallError) || cause.tag !== "Forbidden") throw cause;
-    const notice = "A schedule-only key can't use the dashboard. Use a read-only, standard or admin key.";
+    const kind = apiKey.startsWith("ttr_portal_") ? "portal" : "schedule-only";
+    const notice = `A ${kind} key can't use the dashboard. Use a read-only, standard or admin key.`;
     dropKey(apiKey, notice);
     throw new Error(notice, { cause });
   }

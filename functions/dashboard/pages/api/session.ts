@@ -1,5 +1,6 @@
 import { createStore } from "../ui/store.ts";
-import { API_URL } from "./addresses.ts";
+import { API_URL, IS_PORTAL } from "./addresses.ts";
+import { deviceStorage, tabStorage } from "./storage.ts";
 
 export interface Session {
   apiKey?: string;
@@ -12,42 +13,42 @@ type TabMessage = { type: "key wanted" } | { type: "key offered" | "signed out";
 /** Two deployments can share an origin, under different base paths. */
 const STORAGE_NAME = `duecall key for ${API_URL}`;
 
-const otherTabs = new BroadcastChannel(STORAGE_NAME);
+const otherTabs = IS_PORTAL ? undefined : new BroadcastChannel(STORAGE_NAME);
 
 /** Stands in the tab's storage once its key is dropped, so that it takes no other unasked, even on reload. */
 const SIGNED_OUT = "";
 
 export const session = createStore<Session>({
-  apiKey: (sessionStorage.getItem(STORAGE_NAME) ?? localStorage.getItem(STORAGE_NAME)) || undefined,
+  apiKey: (tabStorage.getItem(STORAGE_NAME) ?? deviceStorage.getItem(STORAGE_NAME)) || undefined,
 });
 
 function wantsKey(): boolean {
-  return !session.get().apiKey && sessionStorage.getItem(STORAGE_NAME) !== SIGNED_OUT;
+  return !session.get().apiKey && tabStorage.getItem(STORAGE_NAME) !== SIGNED_OUT;
 }
 
 function tellOtherTabs(message: TabMessage): void {
-  otherTabs.postMessage(message);
+  otherTabs?.postMessage(message);
 }
 
 /** The key is gone with the tab, unless it is to be remembered. */
 export function signIn(apiKey: string, { remember } = { remember: false }): void {
-  sessionStorage.setItem(STORAGE_NAME, apiKey);
-  if (remember) localStorage.setItem(STORAGE_NAME, apiKey);
+  tabStorage.setItem(STORAGE_NAME, apiKey);
+  if (remember) deviceStorage.setItem(STORAGE_NAME, apiKey);
   session.set({ apiKey });
 }
 
 /** A late refusal of an earlier key must not end the session of the present one. */
 export function dropKey(apiKey: string, notice?: string): void {
-  if (localStorage.getItem(STORAGE_NAME) === apiKey) localStorage.removeItem(STORAGE_NAME);
+  if (deviceStorage.getItem(STORAGE_NAME) === apiKey) deviceStorage.removeItem(STORAGE_NAME);
   if (session.get().apiKey !== apiKey) return;
-  sessionStorage.setItem(STORAGE_NAME, SIGNED_OUT);
+  tabStorage.setItem(STORAGE_NAME, SIGNED_OUT);
   session.set({ notice });
 }
 
 export function signOut(): void {
   const { apiKey } = session.get();
   if (apiKey === undefined) return;
-  localStorage.removeItem(STORAGE_NAME);
+  deviceStorage.removeItem(STORAGE_NAME);
   dropKey(apiKey);
   tellOtherTabs({ type: "signed out", apiKey });
 }
@@ -55,7 +56,8 @@ export function signOut(): void {
 function signInFromLink(): void {
   const apiKey = new URLSearchParams(location.hash.slice(1)).get("key")?.trim();
   if (apiKey === undefined) return;
-  history.replaceState(null, "", location.pathname + location.search);
+  // The portal stores nothing, so a reload needs the link.
+  if (!IS_PORTAL) history.replaceState(null, "", location.pathname + location.search);
   if (apiKey !== "") signIn(apiKey);
 }
 
@@ -70,6 +72,6 @@ function onTabMessage({ data: message }: MessageEvent<TabMessage>): void {
 export function startSession(): void {
   signInFromLink();
   addEventListener("hashchange", signInFromLink);
-  otherTabs.addEventListener("message", onTabMessage);
+  otherTabs?.addEventListener("message", onTabMessage);
   if (wantsKey()) tellOtherTabs({ type: "key wanted" });
 }

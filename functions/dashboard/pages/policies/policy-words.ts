@@ -79,13 +79,15 @@ export function timeoutInWords({ requestTimeoutSeconds }: PolicySettings): strin
 }
 
 /** Any one setting, for where two values of it are compared. */
-export function settingInWords(name: keyof PolicySettings, value: unknown): string {
+export function settingInWords(name: string, value: unknown): string {
   if (value === null) return "Not set";
   if (typeof value === "boolean") return value ? "Yes" : "No";
   if (name === "throughput")
     return Object.entries(value as Record<string, number>)
       .map(([window, rate]) => windowInWords(window, rate))
       .join(", ");
+  if (typeof value === "object")
+    return Array.isArray(value) ? value.join(", ") || "None" : JSON.stringify(value);
   const labels: Record<string, Record<string, string>> = { retryOn: RETRY_ON_LABELS, on429: ON_429_LABELS };
   return labels[name]?.[String(value)] ?? String(value);
 }

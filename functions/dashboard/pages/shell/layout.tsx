@@ -24,6 +24,7 @@ const SECTIONS: [path: string, name: string, icon: IconName][] = [
   ["/credentials", "Credentials", "lock"],
   ["/signing-secrets", "Signing secrets", "shield"],
   ["/alerts", "Alerts", "bell"],
+  ["/audit", "Audit log", "list"],
 ];
 
 /** Where Back or Forward last led. There, the browser brings back the place on the page. */

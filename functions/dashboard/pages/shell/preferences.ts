@@ -1,3 +1,4 @@
+import { deviceStorage } from "../api/storage.ts";
 import { LOCAL_ZONE } from "../text/times.ts";
 import { createStore, type Store, useStore } from "../ui/store.ts";
 
@@ -8,9 +9,9 @@ function preference<const Choice extends string>(
 ): Store<Choice> {
   const storageName = `duecall ${name}`;
   const store = createStore(
-    choices.find((choice) => choice === localStorage.getItem(storageName)) ?? choices[0],
+    choices.find((choice) => choice === deviceStorage.getItem(storageName)) ?? choices[0],
   );
-  store.subscribe(() => localStorage.setItem(storageName, store.get()));
+  store.subscribe(() => deviceStorage.setItem(storageName, store.get()));
   return store;
 }
 

@@ -1,4 +1,5 @@
 import { DuecallError } from "../../../../shared/client/errors.ts";
+import { CREDENTIAL_KIND_LIST, CREDENTIAL_TYPES } from "../../../../shared/rules/credential-kinds.ts";
 import {
   byField,
   FIELD_LIST,
@@ -47,19 +48,22 @@ export const FIELD_LABELS = {
   ordered: "One at a time, in order",
   urlPrefix: "URL prefix",
   secret: "Existing secret",
-  tokenUrl: "Token URL",
-  clientId: "Client id",
-  clientSecret: "Client secret",
-  scope: "Scope",
-  audience: "Audience",
 };
+
+const LABELS = new Map([
+  ...CREDENTIAL_KIND_LIST.flatMap(([, { fields = {} }]) =>
+    Object.entries(fields).map(([name, { label }]) => [name, label] as const),
+  ),
+  ...Object.entries(FIELD_LABELS),
+]);
 
 export type FieldName = keyof typeof FIELD_LABELS;
 
-const isFieldName = (name: string): name is FieldName => Object.hasOwn(FIELD_LABELS, name);
+/** A field may stand inside `set`, or inside a type of credential. */
+const NAME = `(?:(?:set|${CREDENTIAL_TYPES.filter((type) => type !== "headers").join("|")})\\.)?(\\w+)`;
 
 /** A user's own text is quoted, and is matched whole so that it stays as it is. */
-const QUOTED_OR_NAME = /"(?:[^"\\]|\\.)*"|\b(?:set\.|oauth2\.)?(\w+)/g;
+const QUOTED_OR_NAME = new RegExp(String.raw`"(?:[^"\\]|\\.)*"|\b${NAME}`, "g");
 
 /** What the API says to a program, and the page to a person. */
 const REWORDINGS: [api: RegExp, page: string][] = [
@@ -74,19 +78,17 @@ const REWORDINGS: [api: RegExp, page: string][] = [
 ];
 
 /** An error in the dashboard's words, and the field that it is about. */
-export function problemIn(error: Error): { field?: FieldName; text: string } {
+export function problemIn(error: Error): { field?: string; text: string } {
   if (error instanceof DuecallError) {
     if (error.tag === "Network") return { text: "Duecall did not answer. Check your connection." };
     if (error.tag === "Unauthorized") return { text: KEY_REFUSED };
   } else if (!(error instanceof ApiError)) return { text: error.message };
 
-  const [, name = ""] = /^(?:set\.|oauth2\.)?(\w+)/.exec(error.field ?? "") ?? [];
+  const [, name = ""] = new RegExp(`^${NAME}`).exec(error.field ?? "") ?? [];
   const reworded = REWORDINGS.reduce((message, [api, page]) => message.replace(api, page), error.message);
   // A name such as `url` is also a plain word, so it counts only as the sentence's subject.
   const text = reworded.replace(QUOTED_OR_NAME, (match, word: string | undefined, at: number) =>
-    word && isFieldName(word) && (/[A-Z\d]/.test(word) || (at === 0 && word === name))
-      ? FIELD_LABELS[word]
-      : match,
+    word && (/[A-Z\d]/.test(word) || (at === 0 && word === name)) ? (LABELS.get(word) ?? match) : match,
   );
-  return { field: isFieldName(name) ? name : undefined, text };
+  return { field: LABELS.has(name) ? name : undefined, text };
 }

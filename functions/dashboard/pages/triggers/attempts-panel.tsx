@@ -4,13 +4,12 @@ import { useExecutions } from "../api/paged-list.ts";
 import { isFailure, SOURCE_LABELS } from "../executions/execution-result.tsx";
 import { ExecutionRow, executionColumns } from "../executions/execution-row.tsx";
 import { ListView } from "../ui/list-view.tsx";
-import { Panel } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
 
 const COLUMNS = executionColumns({ name: "Attempt", width: "narrow" }, { name: "Source", width: "narrow" });
 
-export function AttemptsPanel({ trigger }: { trigger: Trigger }): ReactElement {
+export function Attempts({ trigger }: { trigger: Trigger }): ReactElement {
   const list = useExecutions({ triggerId: trigger.id }, 20);
 
   // The trigger is polled more often than this list, and the two must not disagree for long.
@@ -20,23 +19,21 @@ export function AttemptsPanel({ trigger }: { trigger: Trigger }): ReactElement {
 
   const empty = <Empty title={attempts === 0 ? "No attempts" : "No attempts on record"} />;
   return (
-    <Panel title="Attempts">
-      <ListView list={list} empty={empty}>
-        {(executions) => (
-          <Table label="Attempts" columns={COLUMNS}>
-            {executions.map((execution, index) => (
-              <ExecutionRow
-                key={execution.id}
-                execution={execution}
-                isOpenByDefault={index === 0 && isFailure(execution)}
-              >
-                <td>#{execution.attemptNumber}</td>
-                <td>{SOURCE_LABELS[execution.triggeredBy]}</td>
-              </ExecutionRow>
-            ))}
-          </Table>
-        )}
-      </ListView>
-    </Panel>
+    <ListView list={list} empty={empty}>
+      {(executions) => (
+        <Table label="Attempts" columns={COLUMNS}>
+          {executions.map((execution, index) => (
+            <ExecutionRow
+              key={execution.id}
+              execution={execution}
+              isOpenByDefault={index === 0 && isFailure(execution)}
+            >
+              <td>#{execution.attemptNumber}</td>
+              <td>{SOURCE_LABELS[execution.triggeredBy]}</td>
+            </ExecutionRow>
+          ))}
+        </Table>
+      )}
+    </ListView>
   );
 }

@@ -12,13 +12,13 @@ import {
   ConfirmErase,
   ConfirmReplay,
   ConfirmRun,
+  REPLAYABLE,
   replay,
   type TriggerDialogProps,
 } from "./trigger-dialogs.tsx";
 
 type Status = Trigger["status"];
 
-const REPLAYABLE: Status[] = ["completed", "expired", "skipped", "retrying"];
 const RUNNABLE: Status[] = ["registered", "active", "paused"];
 const ENDED: Status[] = ["completed", "expired", "cancelled"];
 

@@ -18,6 +18,8 @@ const CANCEL_EFFECTS: Partial<Record<Trigger["status"], string>> = {
   paused: "It can't be resumed, and its unfinished runs are cancelled too.",
 };
 
+export const REPLAYABLE: Trigger["status"][] = ["completed", "expired", "skipped", "retrying"];
+
 export interface TriggerDialogProps {
   trigger: Trigger;
   onClose(): void;

@@ -12,7 +12,7 @@ import { TraceId } from "../ui/message-parts.tsx";
 import { Fact, Page, Panel } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Time } from "../ui/time.tsx";
-import { AttemptsPanel } from "./attempts-panel.tsx";
+import { Attempts } from "./attempts-panel.tsx";
 import { TEXT_FIELDS, type TextName, textsOf } from "./field-texts.ts";
 import { RecurringPanels } from "./recurring-panels.tsx";
 import { RequestPanel } from "./request-panel.tsx";
@@ -71,7 +71,9 @@ function TriggerPanels({ trigger }: { trigger: Trigger }): ReactElement {
         <>
           <Situation trigger={trigger} />
           {trigger.blockedBy !== null && <TagPanel tag={trigger.blockedBy} />}
-          <AttemptsPanel trigger={trigger} />
+          <Panel title="Attempts">
+            <Attempts trigger={trigger} />
+          </Panel>
         </>
       )}
       <div className="side-by-side">
