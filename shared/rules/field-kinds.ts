@@ -43,7 +43,7 @@ export function text<Value extends string>(
 }
 
 export function choice<const Words extends readonly string[]>(choices: Words): FieldKind<Words[number]> {
-  return { ...text(oneOf(choices), choices.join("|")), choices };
+  return { ...text(oneOf(choices), "choice"), choices };
 }
 
 export const TARGET_URL: FieldKind<string> = {
@@ -78,7 +78,8 @@ export function count(min: number, max: number): FieldKind<number> {
     schema,
     headerSchema: v.string(),
     placeholder: "count",
-    fromText: (given, name) => checked(schema, /^\d+$/.test(given.trim()) ? Number(given) : given, name),
+    fromText: (given, name) =>
+      checked(schema, /^\d+(\.00?)?$/.test(given.trim()) ? Number(given) : given, name),
     toText: String,
   };
 }
@@ -101,6 +102,11 @@ function secondsIn(given: string, name: string): number {
       `must be seconds, or a length of time such as 90s, 5m, 2h or 1d; got ${quote(given.trim())}`,
     );
   }
+  if (/^[1-9]\d{0,2}\.\d{3}$/.test(given.trim()))
+    refuseField(
+      name,
+      `could be thousands or a fraction: ${quote(given.trim())}. Leave out the point, or add the unit s`,
+    );
   const total = amounts.reduce(
     (sum, [, amount, ...unit]) =>
       sum + Number(amount) * UNIT_SECONDS[unit.join("") as keyof typeof UNIT_SECONDS],

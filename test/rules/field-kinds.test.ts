@@ -33,6 +33,11 @@ test.each(["0", "0.5", "8d", "9".repeat(400)])("a length out of bounds is refuse
   expect(() => length.fromText(text, "f")).toThrow("f must be whole seconds from 1 to 604800 (7d)");
 });
 
+test("a spreadsheet's thousand is not read as one second", () => {
+  expect(() => length.fromText("1.000", "f")).toThrow("could be thousands or a fraction");
+  expect(length.fromText("1.000s", "f")).toBe(1);
+});
+
 test("a list takes any spacing, and has a least and a most", () => {
   expect(lengths.fromText("0.5,5m , 2h,", "f")).toEqual([0.5, 300, 7200]);
   for (const text of ["", "1,2,3,4"]) expect(() => lengths.fromText(text, "f")).toThrow("must hold 1 to 3");
@@ -50,8 +55,8 @@ test("lengths of time come back from their own text", () => {
 });
 
 test("a count is plain digits, and a flag a word for yes or no", () => {
-  expect(count(1, 9).fromText(" 7 ", "f")).toBe(7);
-  for (const text of ["", "0", "10", "0x2", "2.0"])
+  expect([" 7 ", "7.0"].map((text) => count(1, 9).fromText(text, "f"))).toEqual([7, 7]);
+  for (const text of ["", "0", "10", "0x2", "2.5", "2.000"])
     expect(() => count(1, 9).fromText(text, "f")).toThrow("f must be a whole number from 1 to 9");
   expect(["TRUE", "yes", "0"].map((text) => FLAG.fromText(text, "f"))).toEqual([true, true, false]);
   expect(() => FLAG.fromText("maybe", "f")).toThrow("f must be true or false");

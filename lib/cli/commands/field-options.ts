@@ -19,8 +19,9 @@ const flagOf = ({ header }: TriggerField): string => header.replace(/^ttr-/, "--
 /** An option for each of a trigger's fields, named after its header. */
 export function withFieldOptions(command: Command): Command {
   for (const [, field] of FIELDS) {
-    const { placeholder, description, example, isList } = field;
-    const help = `${description}${example ? ` For example \`${example}\`.` : ""}`.replaceAll("`", '"');
+    const { placeholder, description, example, choices, isList } = field;
+    const hint = choices ? ` One of ${choices.join(", ")}.` : example ? ` For example \`${example}\`.` : "";
+    const help = (description + hint).replaceAll("`", '"');
     if (!placeholder) command.option(flagOf(field), help).option(flagOf(field).replace("--", "--no-"));
     else if (isList) command.option(`${flagOf(field)} <${placeholder}>`, help, collectList);
     else command.option(`${flagOf(field)} <${placeholder}>`, help, once);
