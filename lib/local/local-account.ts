@@ -12,6 +12,7 @@ import { ACCOUNT_ID } from "./aws/account.ts";
 import { directClientConfig, localClientConfig } from "./aws/clients.ts";
 import { type Endpoint, type EndpointRequest, operationOf } from "./aws/endpoint.ts";
 import { createQueues, type Queues } from "./aws/queues.ts";
+import { stsEndpoint } from "./aws/sts.ts";
 import type { DataFolder, TableAddress } from "./data-folder.ts";
 import { createTable } from "./dynamodb/table.ts";
 import type { Engines } from "./engines/engines.ts";
@@ -64,7 +65,7 @@ export async function createLocalAccount(
     createAwsClients((service) => {
       if (service === "sqs") return localClientConfig(engines.sqsUrl, engines.accessKeyId);
       if (service === "dynamodb" && dynamoDbUrl) return localClientConfig(dynamoDbUrl, table.accessKeyId);
-      return directClientConfig({ ...hosted, dynamodb }[service]);
+      return directClientConfig({ ...hosted, dynamodb, sts: stsEndpoint }[service]);
     });
   const aws = clientsWith(engines.dynamoDb);
   let pendingCalls = 0;
@@ -108,6 +109,7 @@ export function functionEnvironment(
     longLaneTask: JSON.stringify({ cluster: "duecall", taskDefinition: "long-lane", launchType: "FARGATE" }),
     retentionDays: String(DEFAULT_RETENTION_DAYS),
     allowedTargetRanges,
+    assumableRoles: "*",
     deploymentName: "local",
   };
   return Object.fromEntries(

@@ -2,12 +2,14 @@ import { ArnFormat, type Stack, Token } from "aws-cdk-lib";
 import type { SubnetSelection } from "aws-cdk-lib/aws-ec2";
 import { RetentionDays } from "aws-cdk-lib/aws-logs";
 import * as v from "valibot";
+import { ROLE_ARN } from "../../shared/runtime/settings.ts";
 import { allowedRangeProblem } from "../../shared/sending/target-guard.ts";
 import { SMALLEST_EXECUTOR_MEGABYTES } from "../../shared/topology.ts";
 import type { DuecallProps } from "./props.ts";
 
-/** The ranges travel in one variable, and all of a function's variables must fit in 4 KB. */
+/** Ranges and roles travel in a variable each, and all of a function's variables must fit in 4 KB. */
 const MOST_TARGET_RANGES = 40;
+const MOST_ROLES = 16;
 
 function onlyKnown<const Entries extends v.ObjectEntries>(
   entries: Entries,
@@ -45,6 +47,12 @@ const TargetRange = v.pipe(
     (range) => allowedRangeProblem(range) === undefined,
     ({ input }) => `cannot be allowed: ${allowedRangeProblem(input)}`,
   ),
+);
+
+const AssumableRole = v.lazy((role) =>
+  typeof role === "string"
+    ? text(ROLE_ARN, "must be the ARN of one role, with no wildcard")
+    : resource("roleArn", "Role.fromRoleArn"),
 );
 
 /** CDK checks the values, but would take a misspelt name for no choice at all. */
@@ -85,6 +93,12 @@ const PropsSchema = onlyKnown({
     v.pipe(
       v.array(TargetRange, 'must be a list, such as ["10.0.0.0/16"]'),
       v.maxLength(MOST_TARGET_RANGES, `has over ${MOST_TARGET_RANGES} ranges. Merge them into wider ones`),
+    ),
+  ),
+  assumableRoles: v.optional(
+    v.pipe(
+      v.array(AssumableRole, "must be a list of roles or their ARNs"),
+      v.maxLength(MOST_ROLES, `has over ${MOST_ROLES} roles`),
     ),
   ),
   encryptionKey: v.optional(resource("keyArn", "Key.fromKeyArn")),

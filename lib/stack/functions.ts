@@ -60,6 +60,13 @@ export function createFunctions(
     // A lone comma is the empty list. Fargate has been known to drop variables that are empty.
     settings: { allowedTargetRanges: deployment.allowedTargetRanges?.join(",") || "," },
   };
+  const roleArns =
+    deployment.assumableRoles?.map((role) => (typeof role === "string" ? role : role.roleArn)) ?? [];
+  const knowingRoles: Access = { settings: { assumableRoles: roleArns.join(" ") || "none" } };
+  const assumingRoles: Access = {
+    ...knowingRoles,
+    statements: roleArns.length > 0 ? [allow(["sts:AssumeRole"], roleArns)] : [],
+  };
   // Cancelling a cron finds its runs in the `related` index.
   const changingTriggers = [
     reporting,
@@ -68,12 +75,13 @@ export function createFunctions(
     store.queryIndexes(["related"]),
     wakeUps.send,
   ];
-  const executing = [...changingTriggers, guardingTargets, { settings: { apiUrl } }];
+  const executing = [...changingTriggers, guardingTargets, { settings: { apiUrl } }, assumingRoles];
 
   const schedule = createFunction(scope, "schedule", deployment, [...changingTriggers, guardingTargets]);
   const api = createFunction(scope, "api", deployment, [
     ...changingTriggers,
     guardingTargets,
+    knowingRoles,
     store.queryIndexes(Object.keys(INDEXES) as IndexName[]),
   ]);
   const dashboard = createFunction(scope, "dashboard", deployment, []);

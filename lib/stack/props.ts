@@ -1,5 +1,6 @@
 import type { ICertificate } from "aws-cdk-lib/aws-certificatemanager";
 import type { IVpc, SubnetSelection } from "aws-cdk-lib/aws-ec2";
+import type { IRole } from "aws-cdk-lib/aws-iam";
 import type { IKey } from "aws-cdk-lib/aws-kms";
 import type { RetentionDays } from "aws-cdk-lib/aws-logs";
 import type { IHostedZone } from "aws-cdk-lib/aws-route53";
@@ -118,6 +119,14 @@ export interface DuecallProps {
    * @default - public addresses only
    */
   readonly allowedTargetRanges?: readonly string[];
+
+  /**
+   * Roles, or their ARNs, that a credential of the type `aws` may sign with. Each must trust this account, on
+   * condition that the external id is the id of the project that it is for.
+   *
+   * @default - none
+   */
+  readonly assumableRoles?: readonly (IRole | string)[];
 
   /**
    * A key of yours that encrypts the table and the queues.

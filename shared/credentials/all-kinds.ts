@@ -1,11 +1,12 @@
 import type { CredentialValue } from "../model/secrets.ts";
 import { CREDENTIAL_TYPES, type CredentialType } from "../rules/credential-kinds.ts";
 import { refuse } from "../rules/refusal.ts";
+import { aws } from "./aws.ts";
 import { headers } from "./headers.ts";
 import type { CredentialKind } from "./kind.ts";
 import { oauth2 } from "./oauth2.ts";
 
-const KINDS: Record<CredentialType, CredentialKind> = { headers, oauth2 };
+const KINDS: Record<CredentialType, CredentialKind> = { headers, oauth2, aws };
 
 /** For a stored value or the body of a call, both of which name their type by its field. */
 export function kindOf(value: { [Type in keyof CredentialValue]?: object | null }): {

@@ -32,6 +32,26 @@ export const CREDENTIAL_KINDS = {
       audience: { label: "Audience", description: "For servers that ask for one.", isOptional: true },
     },
   },
+  aws: {
+    label: "AWS signature",
+    description: "Signature Version 4, with either a role or an access key.",
+    fields: {
+      service: { label: "Service", description: "Such as lambda, or execute-api for API Gateway." },
+      region: { label: "Region", description: "The target's, such as eu-west-1." },
+      roleArn: {
+        label: "Role ARN",
+        description: "One of the deployment's assumableRoles.",
+        isOptional: true,
+      },
+      accessKeyId: { label: "Access key id", description: "In place of a role.", isOptional: true },
+      secretAccessKey: {
+        label: "Secret access key",
+        description: "That key's secret.",
+        isOptional: true,
+        isSecret: true,
+      },
+    },
+  },
 } as const satisfies Record<string, CredentialForm>;
 
 export type CredentialType = keyof typeof CREDENTIAL_KINDS;

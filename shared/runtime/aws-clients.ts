@@ -3,12 +3,13 @@ import type { ECSClient } from "@aws-sdk/client-ecs";
 import type { LambdaClient } from "@aws-sdk/client-lambda";
 import type { SchedulerClient } from "@aws-sdk/client-scheduler";
 import { SQSClient } from "@aws-sdk/client-sqs";
+import type { STSClient } from "@aws-sdk/client-sts";
 import { DynamoDBDocumentClient } from "@aws-sdk/lib-dynamodb";
 import { isOverload, isUnanswered } from "./aws-failures.ts";
 import { AwsSockets } from "./aws-sockets.ts";
 import { type Clock, systemClock } from "./clock.ts";
 
-export type AwsService = "dynamodb" | "sqs" | "scheduler" | "lambda" | "ecs";
+export type AwsService = "dynamodb" | "sqs" | "scheduler" | "lambda" | "ecs" | "sts";
 
 export type ClientConfig = Pick<
   DynamoDBClientConfig,
@@ -28,6 +29,7 @@ export interface AwsClients {
   scheduler(): Promise<SchedulerClient>;
   lambda(): Promise<LambdaClient>;
   ecs(): Promise<ECSClient>;
+  sts(): Promise<STSClient>;
 }
 
 function once<T>(create: () => T): () => T {
@@ -38,7 +40,7 @@ function once<T>(create: () => T): () => T {
 /** Looks to the SDK like a retry that cost its whole quota, so that reporting its success fills the quota up. */
 const WHOLE_QUOTA = { getRetryCount: () => 0, getRetryDelay: () => 0, getRetryCost: () => Infinity };
 
-type Client = DynamoDBClient | SQSClient | SchedulerClient | LambdaClient | ECSClient;
+type Client = DynamoDBClient | SQSClient | SchedulerClient | LambdaClient | ECSClient | STSClient;
 
 /** Looks after each single try of the client's calls, inside the SDK's own retries. */
 function tended<C extends Client>(client: C, sockets: AwsSockets, onOverload?: () => void): C {
@@ -107,6 +109,10 @@ export function createAwsClients(
     ecs: once(async () => {
       const { ECSClient } = await import("@aws-sdk/client-ecs");
       return client("ecs", (given) => new ECSClient(given));
+    }),
+    sts: once(async () => {
+      const { STSClient } = await import("@aws-sdk/client-sts");
+      return client("sts", (given) => new STSClient(given));
     }),
   };
 }

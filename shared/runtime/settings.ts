@@ -18,6 +18,8 @@ export const SETTING_VARIABLES = {
   retentionDays: "DUECALL_RETENTION_DAYS",
   /** Comma-separated CIDR ranges that may be targets although not public. May be empty. */
   allowedTargetRanges: "DUECALL_ALLOWED_TARGET_RANGES",
+  /** The ARNs of the roles that credentials may name, separated by spaces. On the local server `*`, for any. */
+  assumableRoles: "DUECALL_ASSUMABLE_ROLES",
   /** The value of the `Deployment` dimension on every metric. */
   deploymentName: "DUECALL_DEPLOYMENT",
 } as const;
@@ -25,6 +27,8 @@ export const SETTING_VARIABLES = {
 export type SettingName = keyof typeof SETTING_VARIABLES;
 export type Environment = Readonly<Record<string, string | undefined>>;
 export type Settings = (name: SettingName) => string;
+
+export const ROLE_ARN = /^arn:aws[\w-]*:iam::\d{12}:role\/[\w+=,.@/-]+$/;
 
 export const DEFAULT_RETENTION_DAYS = 30;
 

@@ -40,6 +40,20 @@ test("credentials are set, listed and deleted, and no value is printed", async (
   });
 });
 
+test("the local server signs for a role with made-up keys", async () => {
+  const cli = cliFor(await rig.newProject());
+  const url = `${rig.target.url}/iam`;
+  const role = ["--role-arn", "arn:aws:iam::111111111111:role/jobs"];
+  const set = await cli("credential", "set", url, "--service", "lambda", "--region", "eu-west-1", ...role);
+  expect(set.stdout).toContain("AWS signature");
+  expect(await cli("schedule", url, "--at", "now")).toMatchObject({ code: 0 });
+  await expect
+    .poll(() => rig.target.requests.find(({ path }) => path === "/iam")?.headers.authorization, {
+      timeout: 20_000,
+    })
+    .toMatch(/^AWS4-HMAC-SHA256 Credential=ASIALOCAL1\/\d+\/eu-west-1\/lambda/);
+});
+
 test("a signing secret is made for a tag, and a key for a role", async () => {
   const cli = cliFor(await rig.newProject());
   const { signingSecret, secret } = (await cli("signing-secret", "create", "--tag", "a", "--json")).json();

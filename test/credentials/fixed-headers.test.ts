@@ -195,8 +195,8 @@ test("another project neither sees, deletes nor sends it", async () => {
 });
 
 test.each([
-  [{}, "exactly one of headers and oauth2"],
-  [{ headers: { a: "b" }, oauth2: CLIENT }, "exactly one of headers and oauth2"],
+  [{}, "exactly one of headers, oauth2 and aws"],
+  [{ headers: { a: "b" }, oauth2: CLIENT }, "exactly one of headers, oauth2 and aws"],
   [{ headers: {} }, "at least one"],
   [{ headers: { a: " " } }, "headers.a must not be empty"],
   [{ headers: { a: "b", A: "c" } }, "headers.A is given twice"],

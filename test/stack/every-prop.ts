@@ -45,6 +45,7 @@ export function stackWithEveryProp(app, id = "Duecall") {
     vpc,
     vpcSubnets: { subnets: vpc.privateSubnets },
     allowedTargetRanges: ["10.1.0.0/16", "172.16.4.0/24"],
+    assumableRoles: ["arn:aws:iam::111111111111:role/jobs"],
     encryptionKey: Key.fromKeyArn(stack, "Key", KEY_ARN),
   });
   return stack;

@@ -1,14 +1,20 @@
 /** Each function against its own role and variables, from its code, so also on paths that no flow takes. */
+import { Stack } from "aws-cdk-lib";
+import { AccountRootPrincipal, Role } from "aws-cdk-lib/aws-iam";
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
-import { DuecallStack } from "../../lib/stack/index.ts";
+import { Duecall, DuecallStack } from "../../lib/stack/index.ts";
 import { SETTING_VARIABLES } from "../../shared/runtime/settings.ts";
-import { statementsOf } from "./account/iam.ts";
+import { isAllowed, statementsOf } from "./account/iam.ts";
 import { resolveTemplate } from "./account/resolve-template.ts";
-import { newApp, resourceAt, synthesize } from "./synthesize.ts";
+import { newApp, resourceAt, resourcesOf, synthesize } from "./synthesize.ts";
 
+const ROLE = "arn:aws:iam::111111111111:role/jobs";
 // Only on a table that it was given does the sweeper add an index.
-const stack = new DuecallStack(newApp(), "Duecall", { existingTableName: "restored" });
+const stack = new DuecallStack(newApp(), "Duecall", {
+  existingTableName: "restored",
+  assumableRoles: [ROLE],
+});
 const template = resolveTemplate(synthesize(stack).template);
 
 /** Duecall's own code, without what the function never reaches. */
@@ -27,7 +33,8 @@ function reachedCode(name: string) {
 
 describe.each([
   ["Schedule", []],
-  ["Api", []],
+  // It checks credentials with the same kinds that executors apply.
+  ["Api", ["AssumeRole"]],
   ["Dispatcher", []],
   ["Sweeper", []],
   // Its bundle also holds the task's loop, which runs under the task's role.
@@ -60,5 +67,37 @@ describe.each([
     const settings = found(/settings\("(\w+)"\)/g);
     expect(settings).toContain("wakeUpQueueUrl");
     expect(settings.filter((setting) => !(SETTING_VARIABLES[setting] in Variables))).toEqual([]);
+  });
+});
+
+describe("assumableRoles", () => {
+  const assuming = (role, resource = ROLE) =>
+    role.Properties.Policies && isAllowed(role, { action: "sts:AssumeRole", resource, context: {} });
+
+  test("may be assumed by the executor and the long lane, and no other role by anyone", () => {
+    const roles = resourcesOf(template, "AWS::IAM::Role");
+    const ids = roles.filter((role) => assuming(role)).map(({ id }) => id);
+    expect(ids.sort()).toEqual([
+      expect.stringMatching(/^ExecutorRole/),
+      expect.stringMatching(/^LongLaneTaskRole/),
+    ]);
+    expect(roles.filter((role) => assuming(role, `${ROLE}-2`))).toEqual([]);
+  });
+
+  test("may be a role of the same stack, and by default there is no such grant", () => {
+    const textWith = (propsOf: (own: Stack) => object) => {
+      const own = new Stack(newApp(), "Own");
+      new Duecall(own, "Default", propsOf(own));
+      const resources = resourcesOf(synthesize(own).template, "AWS::IAM::Role");
+      return JSON.stringify(resources.map(({ Properties }) => Properties.Policies));
+    };
+    const roleIn = (own: Stack) => new Role(own, "Jobs", { assumedBy: new AccountRootPrincipal() });
+    expect(textWith((own) => ({ assumableRoles: [roleIn(own)] }))).toMatch(
+      /sts:AssumeRole[^}]*"Fn::GetAtt":\["Jobs/,
+    );
+    expect(textWith(() => ({}))).not.toContain("sts:");
+    expect(() => textWith(() => ({ assumableRoles: [`${ROLE}*`] }))).toThrow(
+      /assumableRoles.0 .*no wildcard/,
+    );
   });
 });

@@ -25,6 +25,7 @@ const THROTTLING = {
   sqs: failure("RequestThrottled", "Injected throttle"),
   scheduler: failure("ThrottlingException", "Injected throttle", 429),
   lambda: failure("TooManyRequestsException", "Injected throttle", 429),
+  sts: failure("Throttling", "Injected throttle"),
   ecs: failure("ThrottlingException", "Injected throttle"),
 };
 

@@ -1,4 +1,4 @@
-/** The five AWS services on the fake clock, wired together as the stack wires them. */
+/** The AWS services on the fake clock, wired together as the stack wires them. */
 import { randomUUID } from "node:crypto";
 import { ACCOUNT_ID, arnOf } from "../../lib/local/aws/account.ts";
 import { ecsEndpoint } from "../../lib/local/aws/ecs.ts";
@@ -13,7 +13,7 @@ import { memoryDynamo } from "./aws/memory-dynamo.ts";
 import { createQueue } from "./aws/queue.ts";
 import { strictAws } from "./aws/strict-aws.ts";
 import { invokeUntil } from "./aws/throttled-invokes.ts";
-import { type AwsCall, engineOf, failure, remoteEngine } from "./aws/wire.ts";
+import { type AwsCall, engineOf, failure, remoteEngine, success } from "./aws/wire.ts";
 import type { FakeClock } from "./fake-clock.ts";
 import type { Role } from "./instance.ts";
 
@@ -36,6 +36,7 @@ function settingsFor(tableName: string, writeUnits = 40_000): Record<SettingName
     apiUrl: "https://duecall.example.com",
     retentionDays: String(DEFAULT_RETENTION_DAYS),
     allowedTargetRanges: "",
+    assumableRoles: "none",
     deploymentName: "test",
   };
 }
@@ -97,7 +98,9 @@ export async function createCloud(clock: FakeClock, { random, delaysOf, invoke, 
   const schedulerEngine = engineOf(scheduler.endpoint);
   const startTask = () => clock.after(options.taskStartMs, () => void invoke("long-lane", undefined));
   const dynamodb = dynamoEndpoint ? remoteEngine(dynamoEndpoint, "dynamodb") : memoryDynamo();
+  let sessions = 0;
   const engines = {
+    sts: () => success({ session: ++sessions }),
     dynamodb,
     lambda: engineOf(lambdaEndpoint(settings.executorFunction, invokeExecutor)),
     ecs: engineOf(ecsEndpoint(startTask)),

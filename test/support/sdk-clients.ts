@@ -3,6 +3,7 @@
 import "@aws-sdk/client-ecs";
 import "@aws-sdk/client-lambda";
 import "@aws-sdk/client-scheduler";
+import "@aws-sdk/client-sts";
 import { directRequestHandler } from "../../lib/local/aws/endpoint.ts";
 import { type AwsClients, createAwsClients } from "../../shared/runtime/aws-clients.ts";
 import { type AwsCall, type AwsReply, decodeCall, encodeReply } from "./aws/wire.ts";
@@ -46,7 +47,7 @@ export function createSdkClients(
       maxAttempts: service === "dynamodb" ? 4 : 3,
       retryStrategy: new RetryStrategyOnClock(service, instance.clock, random),
       requestHandler: directRequestHandler(async (request) =>
-        encodeReply(await send(decodeCall(service, request))),
+        encodeReply(await send(decodeCall(service, request)), service),
       ),
     }),
     instance.clock,
@@ -68,5 +69,6 @@ export function createSdkClients(
     scheduler: loaded(clients.scheduler),
     lambda: loaded(clients.lambda),
     ecs: loaded(clients.ecs),
+    sts: loaded(clients.sts),
   };
 }

@@ -117,6 +117,7 @@ export const OPERATIONS: Record<string, Row> = {
     urlPrefix: "https://example.org",
     headers: { a: SECRET },
   }),
+  updateCredential: changes("credential.update", "credential", { headers: { b: SECRET } }),
   deleteCredential: changes("credential.delete", "credential"),
   listSigningSecrets: READS,
   createSigningSecret: changes("signing-secret.create", undefined, { urlPrefix: "https://example.org" }),

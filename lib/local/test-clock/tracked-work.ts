@@ -18,7 +18,7 @@ export async function trackedClients(
   sqs: Endpoint,
 ): Promise<AwsClients> {
   const aws = { ...given, sqs: new SQSClient(directClientConfig(sqs)) };
-  const lazy = await Promise.all([aws.scheduler(), aws.lambda(), aws.ecs()]);
+  const lazy = await Promise.all([aws.scheduler(), aws.lambda(), aws.ecs(), aws.sts()]);
   for (const client of [aws.dynamo, aws.dynamoOnce, aws.dynamoPlain, aws.sqs, ...lazy] as SQSClient[]) {
     client.middlewareStack.add(
       (next, { commandName = "" }) =>

@@ -1,5 +1,6 @@
-/** Calls and replies as the five services' JSON protocols carry them. */
+/** Calls and replies as the services' protocols carry them. */
 import type { Endpoint, EndpointReply, EndpointRequest } from "../../../lib/local/aws/endpoint.ts";
+import { assumedRoleReply, stsErrorReply } from "../../../lib/local/aws/sts.ts";
 import type { AwsService } from "../../../shared/runtime/aws-clients.ts";
 
 export interface AwsCall {
@@ -50,6 +51,10 @@ export function decodeCall(service: AwsService, request: EndpointRequest): AwsCa
       request,
     };
   }
+  if (service === "sts") {
+    const input = Object.fromEntries(new URLSearchParams(body));
+    return { service, operation: input.Action, input, request };
+  }
   const json = body ? JSON.parse(body) : {};
   if (service === "scheduler") {
     const input = { Name: nameInPath(2), GroupName: query.groupName, ...json };
@@ -66,11 +71,14 @@ function encodeCall({ service, operation, input, request }: AwsCall): EndpointRe
   return request ?? { method: "POST", path: "/", query: {}, headers, body: JSON.stringify(input) };
 }
 
-export const encodeReply = ({ status, body, error }: AwsReply): EndpointReply => ({
-  status,
-  headers: { ...JSON_CONTENT, ...(error && { "x-amzn-errortype": error }) },
-  body: JSON.stringify(body),
-});
+export function encodeReply({ status, body, error }: AwsReply, service?: AwsService): EndpointReply {
+  if (service === "sts") return error ? stsErrorReply(status, error) : assumedRoleReply(body.session);
+  return {
+    status,
+    headers: { ...JSON_CONTENT, ...(error && { "x-amzn-errortype": error }) },
+    body: JSON.stringify(body),
+  };
+}
 
 function decodeReply({ status, headers, body: text }: EndpointReply): AwsReply {
   const body = text ? JSON.parse(text) : {};
