@@ -75,7 +75,14 @@ export function createFunctions(
     store.queryIndexes(["related"]),
     wakeUps.send,
   ];
-  const executing = [...changingTriggers, guardingTargets, { settings: { apiUrl } }, assumingRoles];
+  // A tag that has become ordered has its triggers found by these.
+  const executing = [
+    ...changingTriggers,
+    store.queryIndexes(["pending", "triggers"]),
+    guardingTargets,
+    { settings: { apiUrl } },
+    assumingRoles,
+  ];
 
   const schedule = createFunction(scope, "schedule", deployment, [...changingTriggers, guardingTargets]);
   const api = createFunction(scope, "api", deployment, [

@@ -57,7 +57,7 @@ describe.each([
 
   test("may query every index that its code names", () => {
     const granted = statements.flatMap(({ Resource }) => Resource).map((arn) => arn.split("/index/")[1]);
-    const ofListings = { all: "triggers", holders: "related", instances: "related" };
+    const ofListings = { all: "triggers", owners: "related", instances: "related" };
     const listed = found(/LISTINGS\.(\w+)/g).map((listing) => ofListings[listing] ?? listing);
     expect(granted).toEqual(expect.arrayContaining([...found(/\bindex: "(\w+)"/g), ...listed]));
   });
