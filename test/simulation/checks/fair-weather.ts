@@ -1,5 +1,6 @@
 /** Promises 4 and 5, which can be told apart from a fault's delays and repeats only in a run with no fault. */
 import { CLOCK_SKEW_MS } from "../../../shared/model/gate.ts";
+import { AHEAD_MS } from "../../../shared/model/room.ts";
 import { SECOND } from "../../support/world.ts";
 import { SETTINGS_TAGS } from "../definitions.ts";
 import type { Evidence } from "../evidence.ts";
@@ -32,6 +33,8 @@ function openingsOf({ sends, eras }: Evidence, tag: string, except) {
       endedAt,
       ...spansMs.flatMap((spanMs) => [at + spanMs, at + spanMs + 150]),
     ]),
+    // Those behind a heavy one get their room in the same round as it, and need not wait for its moment.
+    ...others.filter(({ definition }) => definition.weights?.[tag] > 1).map(({ at }) => at - AHEAD_MS),
     ...limitedEras.flatMap(({ until }) => [until - 100, until + POLICY_BINDS_MS / 2]),
   ];
 }
