@@ -1,8 +1,12 @@
 import { type Demand, demandAt, needsOf } from "../model/demand.ts";
 import type { Gate } from "../model/gate.ts";
-import { keepingRoom, keptUntil, openTo } from "../model/kept-room.ts";
-import type { PendingRecord } from "../model/trigger.ts";
+import { keepingNoRoomFor, keepingRoom, keptUntil, openTo } from "../model/kept-room.ts";
+import { rankOf } from "../model/line.ts";
+import { rankKey } from "../model/rank.ts";
+import { isInTurn, type PendingRecord } from "../model/trigger.ts";
 import { allFinished } from "../runtime/concurrency.ts";
+import { persevere } from "../store/races.ts";
+import { readTrigger } from "../store/triggers.ts";
 import type { Sessions } from "./gate-session.ts";
 import { limitsAt } from "./tag-limits.ts";
 
@@ -35,6 +39,12 @@ export async function keepRoomFor(
   if (until === undefined) return;
   await sessionOf(drainedTag).update((gate) => ({
     gate: keepingRoom(gate, trigger, until),
+    result: undefined,
+  }));
+  // Whoever takes a waiter out of its line frees its room, but may have read the gate before this write.
+  if (isInTurn(await persevere(services, () => readTrigger(services, trigger)), trigger.turn)) return;
+  await sessionOf(drainedTag).update((gate) => ({
+    gate: keepingNoRoomFor(gate, rankKey(rankOf(trigger))),
     result: undefined,
   }));
 }

@@ -1,4 +1,8 @@
-import { type Backlog, lookRequested, nextLookAt } from "../model/backlog.ts";
+import { lookRequested, nextLookAt } from "../model/backlog.ts";
+import type { Gate } from "../model/gate.ts";
+import { keepingNoRoomFor } from "../model/kept-room.ts";
+import { rankFromKey, rankKey } from "../model/rank.ts";
+import type { Place } from "../model/trigger.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -7,31 +11,28 @@ import { GateSession } from "./gate-session.ts";
 import { readGates } from "./read-gates.ts";
 import { GATES_AT_ONCE } from "./reserve-gates.ts";
 
-/** Returns the tags of the gates that it marked. */
+/** Stores the change, and has each gate that has waiters looked at by `at`. Returns the tags of those. */
 async function markGates(
   services: Services,
-  projectId: string,
-  tags: string[],
+  gates: Gate[],
   at: number,
-  isChosen: (backlog: Backlog) => boolean,
+  change: (gate: Gate) => Gate = (gate) => gate,
 ): Promise<string[]> {
-  const gates = (await readGates(services, projectId, tags)).filter(
-    ({ backlog }) => backlog && isChosen(backlog),
-  );
   const marked = await mapConcurrently(gates, GATES_AT_ONCE, (gate) => {
-    const session = new GateSession(services, projectId, gate.tag);
+    const session = new GateSession(services, gate.projectId, gate.tag);
     session.adopt(gate);
     return session.update((current) => {
       const backlog = current.backlog && lookRequested(current.backlog, at);
-      return { gate: { ...current, backlog }, result: backlog ? [gate.tag] : [] };
+      return { gate: { ...change(current), backlog }, result: backlog ? [gate.tag] : [] };
     });
   });
   return marked.flat();
 }
 
 /** Marks the gates with waiters as needing a look now, so that the sweeper wakes them if the caller doesn't. */
-export function requestLooks(services: Services, projectId: string, tags: string[]): Promise<string[]> {
-  return markGates(services, projectId, tags, services.clock.now(), () => true);
+export async function requestLooks(services: Services, projectId: string, tags: string[]): Promise<string[]> {
+  const gates = (await readGates(services, projectId, tags)).filter(({ backlog }) => backlog);
+  return markGates(services, gates, services.clock.now());
 }
 
 export function wakeGates(services: Services, projectId: string, tags: string[]): Promise<void> {
@@ -48,10 +49,24 @@ export async function lookSoon(services: Services, projectId: string, tags: stri
 }
 
 /**
- * A gate with no room never reads its line, so it would go on reporting a waiter that was cancelled, edited or
- * has expired. This has such gates looked at within minutes: one write, however many waiters leave.
+ * For a waiter that was cancelled, edited or has expired. A gate that it was blocking, or that kept room for it, is
+ * looked at now. One with no room never reads its line and would go on reporting the waiter, so the others are looked
+ * at within minutes: one write, however many waiters leave.
  */
-export async function lookEventually(services: Services, projectId: string, tags: string[]): Promise<void> {
-  const at = services.clock.now() + MINUTE_MS;
-  await markGates(services, projectId, tags, at, (backlog) => nextLookAt(backlog) > at);
+export async function lookAfterLeaving(
+  services: Services,
+  projectId: string,
+  { line, position }: Place,
+  wasBlocking: boolean,
+): Promise<void> {
+  const now = services.clock.now();
+  const rank = rankKey(rankFromKey(position));
+  const gates = await readGates(services, projectId, line);
+  const freed = gates.filter(({ backlog, kept }) => (backlog && wasBlocking) || kept?.rank === rank);
+  const idle = gates.filter(
+    (gate) => !freed.includes(gate) && gate.backlog && nextLookAt(gate.backlog) > now + MINUTE_MS,
+  );
+  const tags = await markGates(services, freed, now, (gate) => keepingNoRoomFor(gate, rank));
+  await wakeGates(services, projectId, tags);
+  await markGates(services, idle, now + MINUTE_MS);
 }

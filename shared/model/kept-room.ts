@@ -3,7 +3,7 @@ import { sum } from "../runtime/collections.ts";
 import { weightAt } from "./demand.ts";
 import type { Gate } from "./gate.ts";
 import { rankOf, ranksBehind } from "./line.ts";
-import { rankKey } from "./rank.ts";
+import { type RankKey, rankKey } from "./rank.ts";
 import type { Room } from "./room.ts";
 import type { PendingRecord } from "./trigger.ts";
 
@@ -46,6 +46,10 @@ export function keepingRoom(gate: Gate, trigger: PendingRecord, until: number): 
   if (gate.kept && ranksBehind(trigger, gate.kept.rank)) return gate;
   const weight = weightAt(trigger.definition.weights, gate.tag);
   return { ...gate, kept: { rank: rankKey(rankOf(trigger)), weight, until } };
+}
+
+export function keepingNoRoomFor(gate: Gate, rank: RankKey): Gate {
+  return gate.kept?.rank === rank ? { ...gate, kept: undefined } : gate;
 }
 
 /** The gate as applicants meet it. The first of them takes over any room that is kept, unless it ranks behind. */

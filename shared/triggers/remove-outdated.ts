@@ -1,4 +1,4 @@
-import { lookEventually, lookSoon } from "../limits/request-look.ts";
+import { lookAfterLeaving } from "../limits/request-look.ts";
 import { owes } from "../model/follow-ups.ts";
 import type { Place, TriggerRecord } from "../model/trigger.ts";
 import { allFinished } from "../runtime/concurrency.ts";
@@ -18,7 +18,7 @@ async function leaveLine(
   await deleteRows(services, projectId, [place]);
   const [first] = mayBlock ? await readLine(services, projectId, place.line, 1) : [];
   const wasBlocking = mayBlock && !(first && first.position < place.position);
-  await (wasBlocking ? lookSoon : lookEventually)(services, projectId, place.line);
+  await lookAfterLeaving(services, projectId, place, wasBlocking);
 }
 
 /**

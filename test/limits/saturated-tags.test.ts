@@ -64,6 +64,31 @@ describe("the oldest at several saturated tags", () => {
     await world.advance(35 * SECOND);
     expect(["/t0", "/t1"].map((path) => world.target.arrivalsAt(path).length)).toEqual([3, 2]);
   });
+
+  const isKeeping = ({ input }) => input.Item?.pk.S.startsWith("G#") && JSON.parse(input.Item.doc.S).kept;
+  const cancel = (world, id: string) => world.cancel(id);
+  const postpone = (world, id: string) =>
+    world.api("PATCH", `/triggers/${id}`, { json: { scheduledAt: "now | add 1d" } });
+
+  test.each([
+    ["a cancel", cancel, false],
+    ["an edit", postpone, false],
+    ["a cancel that races the gate", cancel, true],
+  ])("leaves a slot that was kept for it to others at once, after %s", async (_, change, isRacing) => {
+    const { world, triggerId } = await saturated(
+      [{ maxConcurrent: 1 }, { maxConcurrent: 1 }],
+      10,
+      20 * SECOND,
+    );
+    const act = async () => void (await ok(change(world, triggerId)));
+    const hook = world.onCall(isKeeping, isRacing ? act : () => undefined);
+    await world.advanceUntil(() => hook.hits > 0);
+    await world.advance(SECOND);
+    if (!isRacing) await act();
+    await world.advance(SECOND);
+    expect(world.target.inFlight).toBe(2);
+    expect(world.target.arrivalsAt("/all")).toEqual([]);
+  });
 });
 
 test("under steady overload of two tags, those that have both go in their turn", async () => {

@@ -7,6 +7,7 @@ import type { Evidence } from "../evidence.ts";
 import type { Plan } from "../plan.ts";
 import { limitsIn } from "../policies.ts";
 import { flowOpeningsOf } from "./flow-openings.ts";
+import { keptRoomOpenings } from "./kept-room-openings.ts";
 
 /** The promise assumes clocks within 10 ms of each other. */
 const excessSkewMs = (skewMs: number) => Math.max(0, 2 * skewMs - CLOCK_SKEW_MS);
@@ -55,6 +56,7 @@ export function* checkPunctuality(evidence: Evidence) {
   const { plan, sends, time } = evidence;
   const allowedMs = mostLatenessMs(plan);
   const earlyMs = 20 + excessSkewMs(plan.skewMs);
+  const keptRoom = new Map(plan.tags.map((tag) => [tag, [...keptRoomOpenings(evidence, tag)]]));
   for (const send of sends) {
     const { definition, execution, writtenAt, triggerId } = send;
     if (!execution || definition.tags.includes(SETTINGS_TAGS.long)) continue;
@@ -62,6 +64,7 @@ export function* checkPunctuality(evidence: Evidence) {
     const moments = [
       dueAt,
       ...definition.tags.flatMap((tag) => openingsOf(evidence, tag, send)),
+      ...definition.tags.flatMap((tag) => keptRoom.get(tag) ?? []),
       ...flowOpeningsOf(evidence, send),
       ...evidence.parts.flatMap(({ openings }) => [...(openings?.(evidence, send) ?? [])]),
     ];
