@@ -18,13 +18,13 @@ async function begin(stage: Stage) {
     ...also,
   });
   const paths = Array.from({ length: random.between(4, 8) }, (_, n) => `/disabled/${n}`);
-  const ids = await project.create(
-    paths.map((url, n) => ({ url, at: `now | add ${1 + (n >> 1)}s`, tags: ["t"] })),
-  );
 
   return {
     async *run() {
       world.target.on("/disabled/", {}, { status: 410 });
+      const ids = await project.create(
+        paths.map((url, n) => ({ url, at: `now | add ${1 + (n >> 1)}s`, runMissed: true, tags: ["t"] })),
+      );
       const isHeld = async () => (await project.call("GET", "/tags/t")).body.hold?.reason === "410";
       const hasAllEnded = async () =>
         (await Promise.all(ids.map(project.view))).every(({ outcome }) => outcome);

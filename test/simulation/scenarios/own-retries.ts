@@ -14,12 +14,12 @@ async function begin(stage: Stage) {
   const items = ["failing/0", "failing/1", "forbidding"].map((path) => ({
     url: `/own/${path}`,
     at: "now | add 1s",
+    runMissed: true,
     tags: ["t"],
     requestTimeoutSeconds: random.between(2, 5),
     retryDelaysSeconds: [random.between(2, 4), random.between(2, 4)],
     retryMaxAttempts: random.pick([undefined, 2, 4]),
   }));
-  const ids = await project.create(items);
 
   function* problemsOf(
     { id, attempts },
@@ -46,6 +46,7 @@ async function begin(stage: Stage) {
     async *run() {
       world.target.on("/own/failing", { status: 500 });
       world.target.on("/own/forbidding", { status: 500, headers: { "duecall-retry": "false" } });
+      const ids = await project.create(items);
       const views = () => Promise.all(ids.map(project.view));
       await project.holdsWithin(MINUTE, async () => (await views()).every(({ outcome }) => outcome));
       for (const [index, view] of (await views()).entries())

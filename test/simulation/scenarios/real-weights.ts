@@ -26,15 +26,6 @@ async function begin(stage: Stage) {
   const reals = [...Array(6).keys()].map(() => random.between(0, 10));
   reals.push(...[...Array(5).keys()].map(() => random.between(20, 70)));
   const paths = reals.map((real, n) => `/weighed/${n}/${real}`);
-  const ids = await project.create(
-    paths.map((url, n) => ({
-      url,
-      at: `now | add ${1 + (n >> 1)}s`,
-      tags: ["llm"],
-      weights: { llm: ESTIMATE },
-    })),
-  );
-  const triggers = ids.map((id, n) => ({ id, path: paths[n] }));
 
   /** The least that the gate may count for a request. A fault can lose the news of a higher weight. */
   function knownWeight(sent, time: number) {
@@ -48,6 +39,16 @@ async function begin(stage: Stage) {
         body: JSON.stringify({ tokens: realOf(request) }),
         latencyMs: random.between(10, 900),
       }));
+      const ids = await project.create(
+        paths.map((url, n) => ({
+          url,
+          at: `now | add ${1 + (n >> 1)}s`,
+          runMissed: true,
+          tags: ["llm"],
+          weights: { llm: ESTIMATE },
+        })),
+      );
+      const triggers = ids.map((id, n) => ({ id, path: paths[n] }));
       if (isFair(plan) && !(await project.leaveWithin(14 * SECOND, triggers.slice(0, 6))))
         yield "room unused: requests wait although answers have freed their room";
       if (!(await project.leaveWithin(3 * MINUTE, triggers))) yield "starved: weighed requests never leave";
