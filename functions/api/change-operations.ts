@@ -19,6 +19,7 @@ import {
   type FilterCall,
   replayByFilter,
 } from "../../shared/triggers/change-by-filter.ts";
+import { dismissByFilter, dismissTrigger } from "../../shared/triggers/dismiss.ts";
 import { eraseTrigger } from "../../shared/triggers/erase.ts";
 import { requireTrigger } from "../../shared/triggers/find.ts";
 import { pauseRecurring, resumeRecurring } from "../../shared/triggers/pause-recurring.ts";
@@ -58,7 +59,7 @@ export function changeOperations(services: Services): Operations<typeof CHANGE_E
     (call: Call<typeof CHANGE_ENDPOINTS.replayTrigger>): Promise<{ trigger: Trigger }> =>
       auditOnTrigger(services, call, action, () => change(services, call.caller.projectId, call.pathValue));
   const byFilter =
-    (action: `triggers.${"replay" | "cancel" | "erase"}`, change: typeof replayByFilter) =>
+    (action: `triggers.${"replay" | "dismiss" | "cancel" | "erase"}`, change: typeof replayByFilter) =>
     (call: CallByFilter): ReturnType<typeof change> => {
       const filterCall = filterCallOf(action.replace("triggers.", ""), call);
       return auditByFilter(call, action, () => change(services, filterCall));
@@ -73,6 +74,7 @@ export function changeOperations(services: Services): Operations<typeof CHANGE_E
       return auditOnTrigger(services, call, "trigger.update", change, body);
     },
     replayTrigger: onOne("trigger.replay", replayTrigger),
+    dismissTrigger: onOne("trigger.dismiss", dismissTrigger),
     cancelTrigger: onOne("trigger.cancel", cancelTrigger),
     resumeTrigger: onOne("trigger.resume", resumeRecurring),
     runTrigger: (call) =>
@@ -94,6 +96,7 @@ export function changeOperations(services: Services): Operations<typeof CHANGE_E
     },
 
     replayByFilter: byFilter("triggers.replay", replayByFilter),
+    dismissByFilter: byFilter("triggers.dismiss", dismissByFilter),
     cancelByFilter: byFilter("triggers.cancel", cancelByFilter),
     eraseByFilter: byFilter("triggers.erase", eraseByFilter),
     updateByFilter(call) {

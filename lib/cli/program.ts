@@ -1,7 +1,12 @@
 import { Command, CommanderError } from "commander";
 import { requireFromPackage } from "../build/package-root.ts";
 import { addAlertsCommand } from "./commands/alerts.ts";
-import { addCancelCommand, addEraseCommand, addReplayCommand } from "./commands/cancel-and-replay.ts";
+import {
+  addCancelCommand,
+  addDismissCommand,
+  addEraseCommand,
+  addReplayCommand,
+} from "./commands/cancel-and-replay.ts";
 import { addKeyCommand } from "./commands/credentials.ts";
 import { addCronCommand, addRunCommand } from "./commands/cron-and-run.ts";
 import { addDevCommand } from "./commands/dev.ts";
@@ -26,6 +31,7 @@ const COMMAND_GROUPS = {
     addCronCommand,
     addCancelCommand,
     addReplayCommand,
+    addDismissCommand,
     addEraseCommand,
     addPreviewCommand,
   ],

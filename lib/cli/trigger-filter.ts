@@ -17,7 +17,7 @@ export function withFilterOptions(command: Command): Command {
       once,
     )
     .option("--kind <kind>", "one-shot, recurring or instance", once)
-    .option("--outcome <outcome>", "succeeded or failed", once)
+    .option("--outcome <outcome>", "succeeded, failed or dismissed", once)
     .option("-t, --tag <tag>", "with this tag", once)
     .option("-k, --key <custom-key>", "with this custom key", once)
     .option("--recurring <id>", "instances of this recurring trigger", once)

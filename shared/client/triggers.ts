@@ -89,6 +89,16 @@ export class Triggers extends Endpoints {
     return this.#one("POST", `/triggers/${segment(id)}/cancel`, { ...options, repeat: "refused" });
   }
 
+  /** Takes a dead letter out of `outcome: "failed"` and of replays by filter. `outcome: "dismissed"` finds it. */
+  async dismiss(id: string, options?: CallOptions): Promise<Trigger> {
+    return this.#one("POST", `/triggers/${segment(id)}/dismiss`, { ...options });
+  }
+
+  /** Dismisses every dead letter that matches, and returns how many there were. */
+  dismissMany(filter: TriggerFilter, options: ManyOptions = {}): Promise<number> {
+    return this.#many("/triggers/dismiss", filter, options);
+  }
+
   /** Replays every match, and returns how many there were. Successes need `outcome: "succeeded"`. */
   replayMany(filter: TriggerFilter, options: ManyOptions = {}): Promise<number> {
     return this.#many("/triggers/replay", filter, options);

@@ -44,6 +44,11 @@ export const CHANGE_ENDPOINTS = {
     path: "/triggers/{id}/cancel",
     summary: "Cancel a trigger; a running attempt finishes and is not retried",
   },
+  dismissTrigger: {
+    ...ON_ONE,
+    path: "/triggers/{id}/dismiss",
+    summary: "Take a dead letter out of the lists and replays of dead letters",
+  },
   runTrigger: {
     ...ON_ONE,
     path: "/triggers/{id}/run",
@@ -72,6 +77,11 @@ export const CHANGE_ENDPOINTS = {
     ...BY_FILTER,
     path: "/triggers/replay",
     summary: "Replay the triggers that match a filter",
+  },
+  dismissByFilter: {
+    ...BY_FILTER,
+    path: "/triggers/dismiss",
+    summary: "Dismiss the dead letters that match a filter",
   },
   cancelByFilter: {
     ...BY_FILTER,

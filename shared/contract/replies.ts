@@ -49,6 +49,7 @@ export const TriggerSchema = v.strictObject({
   callerTraceId: v.pipe(OptionalText, v.description("From the `traceparent` that it was scheduled with.")),
   overlap: v.nullable(fieldSchema("overlap")),
   pausedUntil: v.pipe(v.nullable(Time), v.description("When a paused recurring trigger resumes by itself.")),
+  dismissedAt: v.pipe(v.nullable(Time), v.description("When this dead letter was dismissed.")),
   missedRuns: v.pipe(
     v.nullable(Count),
     v.description("How many runs a skipped instance stands for, after an outage."),

@@ -84,7 +84,9 @@ const FILTERS = {
   kind: v.optional(
     described(oneOf(TRIGGER_KINDS), "`since` and `until` match a recurring trigger only with this."),
   ),
-  outcome: v.optional(oneOf(OUTCOMES)),
+  outcome: v.optional(
+    described(oneOf([...OUTCOMES, "dismissed"]), "`failed` leaves out dead letters that were dismissed."),
+  ),
   tag: v.optional(Text),
   customKey: v.optional(Name),
   recurringId: v.optional(described(Text, "Only this recurring trigger's instances.")),

@@ -46,9 +46,10 @@ export function isWaiter(row: Row): row is Waiter {
 
 /** Triggers stand in line, and pass gates, by this. So whoever is next in an order is also first in its line. */
 export function rankOf(trigger: PendingRecord): Rank {
-  const { next, ticket } = trigger;
-  const rank = orderRankOf(trigger);
-  return ticket ? { ...rank, hasBegun: ticket.hasBegun } : { ...rank, dueAt: next.rankAt ?? next.at };
+  const { next, ticket, definition } = trigger;
+  if (ticket) return { ...orderRankOf(trigger), hasBegun: ticket.hasBegun };
+  const headStartMs = next.isAtTheBack ? 0 : (definition.prioritySeconds ?? 0) * 1000;
+  return { ...orderRankOf(trigger), dueAt: next.rankAt ?? next.at, headStartMs };
 }
 
 /** A fair marker's position holds none, so it has only its time. */

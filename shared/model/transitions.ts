@@ -198,7 +198,10 @@ export function finished(
     case "deadLetter":
       return ended({ ...trigger, execution: { ...execution, isDeadLetter: true } }, "completed", endedAt);
     case "retry":
-      return retried(judgement.at, judgement.isCounted, { refused: judgement.refused });
+      return retried(judgement.at, judgement.isCounted, {
+        refused: judgement.refused,
+        isAtTheBack: (!judgement.isCounted && Boolean(lease?.probes?.length)) || undefined,
+      });
     case "hold":
       return retried(endedAt, false, { refused: judgement.refused, rankAt: lease?.rankAt });
   }

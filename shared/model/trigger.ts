@@ -61,6 +61,8 @@ export interface ExecutionRecord {
   response?: TargetResponse;
   errorMessage?: string;
   isDeadLetter?: true;
+  /** When someone said that this dead letter needs no more attention. */
+  dismissedAt?: number;
   /** Left out while it is the same as in the trigger's definition. */
   sentTo?: SentTo;
   /** The OAuth 2 token that got this attempt a 401. One more attempt follows, with another. */
@@ -107,7 +109,14 @@ export interface DeliveryRecord extends CommonRecord, Ordered {
   /** Changes whenever the trigger gets a new attempt to wait for, which makes older rows in lines stale. */
   turn: number;
   /** The attempt that it waits for. After a hold, `rankAt` is the earlier due time by which it stands in line. */
-  next?: { at: number; triggeredBy: AttemptCause; rankAt?: number; refused?: Refused };
+  next?: {
+    at: number;
+    triggeredBy: AttemptCause;
+    rankAt?: number;
+    refused?: Refused;
+    /** It failed as a probe, so its head start must not make it the next one too. */
+    isAtTheBack?: true;
+  };
   place?: Place;
   /** The latest attempt. Keeping it here makes its result and the trigger's next state one write. */
   execution?: ExecutionRecord;
@@ -190,6 +199,17 @@ export function isSuccess(execution: ExecutionRecord | undefined): boolean {
 export function outcomeOf(trigger: TriggerRecord): Outcome | null {
   if (trigger.status !== "completed") return null;
   return isSuccess(trigger.execution) ? "succeeded" : "failed";
+}
+
+export function dismissedAtOf(trigger: TriggerRecord): number | undefined {
+  return trigger.kind !== "recurring" && trigger.status === "completed"
+    ? trigger.execution?.dismissedAt
+    : undefined;
+}
+
+/** What the filter `outcome` finds it under. */
+export function filteredOutcomeOf(trigger: TriggerRecord): Outcome | "dismissed" | null {
+  return dismissedAtOf(trigger) === undefined ? outcomeOf(trigger) : "dismissed";
 }
 
 export function scheduledAtOf(trigger: TriggerRecord): number {

@@ -57,6 +57,8 @@ export function settingsOf(
   now: number,
   nameOf: (field: FieldName) => string,
 ): Settings {
+  if (given.latestAt && trigger.kind === "recurring")
+    refuseField(nameOf("latestAt"), "is only for a single time, not for a recurring trigger");
   return byField(FIELD_LIST, (field, name) => {
     const value = given[name] ?? undefined;
     if (value === undefined) return undefined;

@@ -13,6 +13,7 @@ import { withSkipNoted } from "../triggers/note-bad-news.ts";
 import { saveEdit } from "../triggers/save-edit.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { created, edited } from "./apply-submission.ts";
+import { withinLatest, withoutSpentLatest } from "./latest-time.ts";
 import { fenceOff } from "./move-custom-key.ts";
 import type { Budget } from "./quota-budget.ts";
 import {
@@ -75,7 +76,12 @@ async function create(scheduling: Scheduling, submission: Submission, found: Fou
   await budget.spendOne();
   try {
     const id = await idForNewTrigger(scheduling, submission, found);
-    const trigger = created(submission, { projectId, id }, services.clock.now(), services.random);
+    const trigger = created(
+      withinLatest(submission),
+      { projectId, id },
+      services.clock.now(),
+      services.random,
+    );
     const saved = await withTicket(services, await withSkipNoted(services, trigger), (ticketed) =>
       saveWithBody(services, ticketed, submission.input.request.body),
     );
@@ -93,7 +99,7 @@ function edit(scheduling: Scheduling, submission: Submission, found: Found): Pro
   return saveEdit(
     services,
     owner,
-    edited(owner, submission, services.clock.now()),
+    edited(withoutSpentLatest(owner), withinLatest(submission, owner), services.clock.now()),
     submission.input.request.body,
   );
 }
@@ -105,8 +111,8 @@ async function tryCreateOrEdit(
 ): Promise<Stored> {
   if (needsNewTrigger(submission, found))
     return { trigger: await create(scheduling, submission, found), operation: "schedule" };
-  const { owner, isSent } = found;
-  if (owner && isSent) return { trigger: owner, operation: "unchanged" };
+  const { owner, isUnchanged } = found;
+  if (owner && isUnchanged) return { trigger: owner, operation: "unchanged" };
   if (!isOwnWork(submission, owner))
     return { trigger: await edit(scheduling, submission, found), operation: "reschedule" };
   if (owner.createdBy !== submission.token) return { trigger: owner, operation: "reschedule" };

@@ -30,7 +30,7 @@ export function belongsToOtherScope({ input }: Submission, scope: string): ApiEr
 
 function changeFor(
   submission: Submission,
-  { key, owner, isSent }: Found,
+  { key, owner, isUnchanged }: Found,
   lastDeclaredAs: string | null | undefined,
 ): DeclaredPlan["change"] {
   const wasDeclared = [owner?.declaredAs, lastDeclaredAs].includes(submission.declaredAs);
@@ -38,7 +38,7 @@ function changeFor(
   if (submission.refusal) return "unchanged";
   if (owner?.createdBy === submission.token) return "created";
   if (owner?.definedBy === submission.token) return "updated";
-  if (isSent) return "unchanged";
+  if (isUnchanged) return "unchanged";
   if (owner && isEditable(owner)) return owner.declaredAs === submission.declaredAs ? "unchanged" : "updated";
   const wasCancelled = owner ? shownStatusOf(owner) === "cancelled" : key?.wasCancelled;
   if (wasCancelled || submission.timing.kind === "recurring") return "created";

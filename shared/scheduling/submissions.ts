@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { blankFor } from "../model/erasure.ts";
-import { isEditable, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
+import { isCancellable, isEditable, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
 import { refuseField } from "../rules/refusal.ts";
 import { parseTimeExpression } from "../rules/time-expression.ts";
 import { resolveStoredTiming, type Timing } from "../rules/timing.ts";
@@ -50,8 +50,8 @@ export interface Found {
   /** The trigger that the key names, if that does not have the key. */
   claimant?: TriggerRecord;
   isIdTaken?: boolean;
-  /** The key's trigger has sent this very request for this very time, or is sending it. */
-  isSent?: boolean;
+  /** The key's trigger is to be kept, or has sent this very request for this very time, or is sending it. */
+  isUnchanged?: boolean;
 }
 
 export function withTimingOrRefusal(input: TriggerInput, now: number): TimedInput {
@@ -115,8 +115,8 @@ function isSameKind({ timing }: Submission, owner: TriggerRecord): boolean {
   return (timing.kind === "recurring") === (owner.kind === "recurring");
 }
 
-export function needsNewTrigger(submission: Submission, { owner, isSent }: Found): boolean {
-  if (submission.input.triggerId !== undefined || isSent) return false;
+export function needsNewTrigger(submission: Submission, { owner, isUnchanged }: Found): boolean {
+  if (submission.input.triggerId !== undefined || isUnchanged) return false;
   if (owner === undefined) return true;
   return !(isEditable(owner) && isSameKind(submission, owner)) && !isOwnWork(submission, owner);
 }
@@ -141,10 +141,15 @@ export function requireEditable(submission: Submission, { owner }: Found): Trigg
   refuseField(nameOf("scheduledAt"), `must be ${wanted}`);
 }
 
+function isKept({ settings }: Submission, owner: TriggerRecord | undefined): boolean {
+  if (settings.ifExists !== "keep" || !owner) return false;
+  return isCancellable(owner) && owner.status !== "skipped";
+}
+
 /** A time counted from `now` asks for a new request at each call, even where two calls fall in one second. */
 async function isSentBy(
   services: Services,
-  { input, timing }: Submission,
+  { input, timing, settings }: Submission,
   owner: TriggerRecord | undefined,
 ): Promise<boolean> {
   if (input.customKey === undefined || timing.kind !== "one-shot" || owner?.kind !== "one-shot") return false;
@@ -152,7 +157,7 @@ async function isSentBy(
   const { definition } = owner;
   return (
     ["running", "completed"].includes(shownStatusOf(owner)) &&
-    owner.scheduledAt === timing.at &&
+    owner.scheduledAt === Math.min(timing.at, settings.latestAt ?? Infinity) &&
     parseTimeExpression(input.scheduledAt, input.nameOf("scheduledAt")).start !== "now" &&
     definition.method === request.method &&
     definition.url === request.url &&
@@ -206,7 +211,9 @@ export async function findOwners(
       key,
       owner,
       claimant: owner ? undefined : trigger,
-      isSent: !isOwnWork(submission, owner) && (await isSentBy(services, submission, owner)),
+      isUnchanged:
+        !isOwnWork(submission, owner) &&
+        (isKept(submission, owner) || (await isSentBy(services, submission, owner))),
       isIdTaken: underOwnId !== undefined,
     };
   });

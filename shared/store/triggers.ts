@@ -1,5 +1,5 @@
 import { awaitsOnlyErasure } from "../model/erasure.ts";
-import { attentionAt, outcomeOf, type TriggerRecord } from "../model/trigger.ts";
+import { attentionAt, filteredOutcomeOf, type TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { readRecords } from "./batches.ts";
 import { blobIdOf } from "./blobs.ts";
@@ -50,7 +50,7 @@ function attributesOf(services: Services, trigger: TriggerRecord): Attributes {
     ttl: isFinished ? ttlAt(keptFrom + retentionMs(services)) : undefined,
     ...dueAttributes(due, trigger.id),
     ...pendingAttributes(trigger),
-    ...(isListed && triggerListAttributes(trigger, outcomeOf(trigger) === "failed")),
+    ...(isListed && triggerListAttributes(trigger, filteredOutcomeOf(trigger) === "failed")),
     ...(isListed && execution && executionListAttributes(trigger.projectId, execution)),
   };
 }

@@ -1,7 +1,12 @@
 import { decodeCursor, encodeCursor } from "../contract/paging.ts";
 import type { Trigger } from "../contract/replies.ts";
 import { CLOCK_SKEW_MS } from "../model/gate.ts";
-import { type DeliveryRecord, isCancellable, outcomeOf, type TriggerRecord } from "../model/trigger.ts";
+import {
+  type DeliveryRecord,
+  filteredOutcomeOf,
+  isCancellable,
+  type TriggerRecord,
+} from "../model/trigger.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import { digest } from "../runtime/ids.ts";
@@ -180,11 +185,12 @@ export function changeByFilter<T extends TriggerRecord>(
   });
 }
 
+/** Leaves out successes and dismissed dead letters, unless the filter asks for them. */
 export function replayByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
   const counts = new OverviewCounts(services);
   return changeByFilter(services, call, {
     appliesTo: (trigger, { outcome }): trigger is DeliveryRecord =>
-      isReplayable(trigger) && (outcome === "succeeded" || outcomeOf(trigger) !== "succeeded"),
+      isReplayable(trigger) && [null, "failed", outcome].includes(filteredOutcomeOf(trigger)),
     reordering: { tagsOf: ({ definition }) => definition.tags },
     apply: (trigger, now) => replayRecord(services, trigger, counts, now),
   }).finally(() => counts.flush());

@@ -40,7 +40,7 @@ export async function requireTagListing(
 }
 
 export function listingByOutcome(projectId: string, filter: TriggerFilter): Listing | undefined {
-  return filter.outcome === "failed" || filter.failedSince !== undefined
+  return filter.outcome === "failed" || (filter.outcome === undefined && filter.failedSince !== undefined)
     ? LISTINGS.failed(projectId)
     : undefined;
 }

@@ -1,6 +1,12 @@
 import type { Trigger } from "../contract/replies.ts";
 import type { Outcome, TriggerStatus } from "../model/statuses.ts";
-import { outcomeOf, scheduledAtOf, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
+import {
+  filteredOutcomeOf,
+  outcomeOf,
+  scheduledAtOf,
+  shownStatusOf,
+  type TriggerRecord,
+} from "../model/trigger.ts";
 import { policyCovers } from "../rules/policy-resolution.ts";
 
 export const PENDING_STATUSES: readonly TriggerStatus[] = ["registered", "queued", "retrying"];
@@ -9,7 +15,7 @@ export interface TriggerFilter {
   /** Any of these. */
   statuses?: readonly TriggerStatus[];
   kind?: Trigger["kind"];
-  outcome?: Outcome;
+  outcome?: Outcome | "dismissed";
   /** A tag or a pattern. */
   tag?: string;
   /** Nothing but the tag's own rows is read, so that no cursor or short page tells of other triggers. */
@@ -40,12 +46,12 @@ function hasFailedIn(trigger: TriggerRecord, since: number, until = Infinity): b
 
 export function matchesFilter(trigger: TriggerRecord, filter: TriggerFilter): boolean {
   const allows = <T>(wanted: T | undefined, actual: T): boolean => wanted === undefined || wanted === actual;
-  const { statuses, tag, failedSince } = filter;
+  const { statuses, tag, failedSince, outcome = failedSince === undefined ? undefined : "failed" } = filter;
   return (
     !trigger.isErased &&
     (statuses?.includes(shownStatusOf(trigger)) ?? true) &&
     allows<TriggerRecord["kind"]>(filter.kind, trigger.kind) &&
-    allows<Trigger["outcome"]>(filter.outcome, outcomeOf(trigger)) &&
+    allows<string | null>(outcome, filteredOutcomeOf(trigger)) &&
     allows(filter.customKey, trigger.customKey) &&
     allows(filter.recurringId, trigger.kind === "recurring" ? undefined : trigger.run?.recurringId) &&
     (tag === undefined || trigger.definition.tags.some((own) => policyCovers(tag, own))) &&

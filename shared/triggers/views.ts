@@ -4,6 +4,7 @@ import { sentToOf } from "../model/sent-to.ts";
 import { traceIdOf } from "../model/traces.ts";
 import {
   type DeliveryRecord,
+  dismissedAtOf,
   type ExecutionRecord,
   isSuccess,
   outcomeOf,
@@ -82,6 +83,7 @@ export function triggerView(trigger: TriggerRecord): Trigger {
     recurringId: delivery?.run?.recurringId ?? null,
     overlap: trigger.kind === "recurring" ? (trigger.overlap ?? "allow") : null,
     pausedUntil: optionalTime(trigger.kind === "recurring" ? trigger.pause?.until : undefined),
+    dismissedAt: optionalTime(dismissedAtOf(trigger)),
     missedRuns: delivery?.run?.missedRuns ?? null,
     callerTraceId: trigger.callerTraceId ?? null,
     createdAt: isoTime(trigger.createdAt),

@@ -72,6 +72,11 @@ test("real requests and replies of every operation match the document", async ()
   await call("get /triggers/{id}/request", { id: ids.completed });
   await call("post /triggers/{id}/replay", { id: ids.completed });
   await call("post /triggers/{id}/cancel", { id: ids.registered });
+  world.target.on("/dead", { status: 404 });
+  const dead = await world.schedule({ url: "/dead" });
+  await world.advance(1000);
+  await call("post /triggers/{id}/dismiss", { id: dead.triggerId });
+  await call("post /triggers/dismiss", { json: { outcome: "failed", dryRun: true } });
   await call("post /triggers/replay", { json: { status: "skipped", dryRun: true } });
   await call("post /triggers/cancel", { json: { tag: "paused", cursor: null } });
   await call("patch /triggers/{id}", { id: ids.active, json: { overlap: "skip", headers: { a: null } } });

@@ -62,7 +62,8 @@ describe.each(SETTING_EXAMPLES)("$name", ({ name, field, text, value, shown, sch
     const declare = (fields) => post(world, "/declare", { scope: "s", items: [itemIn(world, fields)] });
     await declare({});
     expect((await declare({ [name]: field.default ?? null })).unchanged).toEqual(["a"]);
-    expect((await declare({ [name]: value })).updated).toEqual(["a"]);
+    // To say `keep` is to ask for no update.
+    expect((await declare({ [name]: value })).updated).toEqual(name === "ifExists" ? [] : ["a"]);
     expect((await declare({ [name]: value })).unchanged).toEqual(["a"]);
   });
 

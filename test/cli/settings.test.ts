@@ -32,6 +32,7 @@ test.each(SETTING_EXAMPLES)(
       return cli("apply", fileWith(JSON.stringify({ scope: "s", triggers })));
     };
     await apply({});
+    if (name === "ifExists") return expect((await apply({ [name]: value })).stdout).toContain("1 unchanged");
     expect((await apply({ [name]: value })).stdout).toMatch(new RegExp(`${name}.*->`));
     expect((await withKey("c"))[name]).toEqual(shown);
   },

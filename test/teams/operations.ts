@@ -86,6 +86,8 @@ export const OPERATIONS: Record<string, Row> = {
     callbackUrl: SECRET_URL,
   }),
   replayTrigger: { ...changes("trigger.replay", "dead"), portal: "replays" },
+  dismissTrigger: changes("trigger.dismiss", "dead"),
+  dismissByFilter: changes("triggers.dismiss", undefined, { tag: "a" }),
   cancelTrigger: changes("trigger.cancel", "pending"),
   runTrigger: changes("trigger.run", "cron"),
   pauseTrigger: changes("trigger.pause", "cron"),

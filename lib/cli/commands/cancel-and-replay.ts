@@ -32,14 +32,19 @@ async function cancel(id: string | undefined, flags: ChangeFlags): Promise<void>
   }
 }
 
-async function replay(id: string | undefined, flags: ChangeFlags): Promise<void> {
-  const filter = checkedFilter(id, flags);
-  const { triggers } = connect(flags);
-  if (id === undefined)
-    return changeMany((options) => triggers.replayMany(filter, options), ["replay", "Replayed"], flags);
-  const trigger = await triggers.replay(id);
-  if (flags.json) printJson(trigger);
-  else print(`Replayed ${id}`);
+function actionThat(
+  verb: "replay" | "dismiss",
+  pastTense: string,
+): (id: string | undefined, flags: ChangeFlags) => Promise<void> {
+  return async (id, flags) => {
+    const filter = checkedFilter(id, flags);
+    const { triggers } = connect(flags);
+    if (id === undefined)
+      return changeMany((options) => triggers[`${verb}Many`](filter, options), [verb, pastTense], flags);
+    const trigger = await triggers[verb](id);
+    if (flags.json) printJson(trigger);
+    else print(`${pastTense} ${id}`);
+  };
 }
 
 async function erase(id: string | undefined, flags: ChangeFlags & { yes?: boolean }): Promise<void> {
@@ -70,7 +75,13 @@ export function addReplayCommand(program: Command): void {
     "Send finished, skipped or retrying triggers now; by filter, successes need --outcome succeeded",
   )
     .addHelpText("after", examples("replay TRIGGER_ID", "replay --tag billing --outcome failed --dry-run"))
-    .action(replay);
+    .action(actionThat("replay", "Replayed"));
+}
+
+export function addDismissCommand(program: Command): void {
+  changeCommand(program, "dismiss", "Take dead letters out of the lists and replays of dead letters")
+    .addHelpText("after", examples("dismiss TRIGGER_ID", "dismiss --tag customer:812 --dry-run"))
+    .action(actionThat("dismiss", "Dismissed"));
 }
 
 export function addEraseCommand(program: Command): void {

@@ -7,6 +7,7 @@ import { crossedTags } from "./crossed-tags.ts";
 import { customKeyRaces } from "./custom-key-races.ts";
 import { disabledTag } from "./disabled-tag.ts";
 import { echoedSecrets } from "./echoed-secrets.ts";
+import { headStarts } from "./head-starts.ts";
 import { moves } from "./moves.ts";
 import { orderedChanges } from "./ordered-changes.ts";
 import { ownRetries } from "./own-retries.ts";
@@ -14,6 +15,7 @@ import { partialEdits } from "./partial-edits.ts";
 import { policyChurn } from "./policy-churn.ts";
 import { realWeights } from "./real-weights.ts";
 import { refusedRequest } from "./refused-request.ts";
+import { repeatedKeys } from "./repeated-keys.ts";
 
 export const SCENARIOS: Scenario[] = [
   customKeyRaces,
@@ -27,6 +29,8 @@ export const SCENARIOS: Scenario[] = [
   realWeights,
   credentials,
   cronControls,
+  headStarts,
+  repeatedKeys,
   moves,
   partialEdits,
 ];
