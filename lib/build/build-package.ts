@@ -55,15 +55,17 @@ const bundledFiles = await Promise.all([
     splitting: false,
     plugins: [SHARED_CLIENT],
   }),
-  // The neutral platform fails the build if the client ever imports a Node module.
-  bundle({
-    absWorkingDir: PACKAGE_ROOT,
-    entryPoints: ["lib/client/index.ts"],
-    outfile: join(DIST, "client.mjs"),
-    bundle: true,
-    platform: "neutral",
-    target: "es2022",
-  }),
+  // The neutral platform fails the build if one of these ever imports a Node module.
+  ...["client", "tasks"].map((name) =>
+    bundle({
+      absWorkingDir: PACKAGE_ROOT,
+      entryPoints: [`lib/${name}/index.ts`],
+      outfile: join(DIST, `${name}.mjs`),
+      bundle: true,
+      platform: "neutral",
+      target: "es2022",
+    }),
+  ),
   ...(Object.keys(FUNCTIONS) as FunctionName[]).map((name) =>
     bundle(functionBuildOptions(name, join(DIST, "functions", name))),
   ),

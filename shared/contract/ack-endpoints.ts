@@ -4,8 +4,7 @@ import { oneOf } from "../rules/text-schemas.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { described } from "./fields.ts";
 import { Ok } from "./replies.ts";
-
-export const MAX_PROGRESS_BYTES = 1024;
+import { MAX_PROGRESS_BYTES } from "./size-limits.ts";
 
 const AckSchema = v.strictObject({
   outcome: oneOf(OUTCOMES),

@@ -1,5 +1,6 @@
 import { timingSafeEqual } from "node:crypto";
-import { type Ack, MAX_PROGRESS_BYTES } from "../contract/ack-endpoints.ts";
+import type { Ack } from "../contract/ack-endpoints.ts";
+import { MAX_PROGRESS_BYTES } from "../contract/size-limits.ts";
 import { awaitingAck, jobNameIn, needsWakeUp } from "../model/job.ts";
 import { RECORDED_BODY_BYTES } from "../model/response.ts";
 import { type AttemptResult, finished } from "../model/transitions.ts";

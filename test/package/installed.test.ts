@@ -26,6 +26,31 @@ duecall.triggers.list({ kind: "weekly", since: new Date() });
 new DuecallError("Gone", "").tag === "Lost";
 `;
 
+const USES_TASK_TYPES = `
+import { Duecall } from "duecall";
+import { createHandler, createTasks } from "duecall/tasks";
+import * as v from "valibot";
+const client = new Duecall({ url: "", apiKey: "" });
+const task = createTasks({ client, url: "" }).define({
+  name: "a",
+  input: v.object({ count: v.pipe(v.string(), v.transform(Number)) }),
+  run: ({ count }, { attempt }) => count.toFixed(attempt),
+});
+export const POST: (request: Request) => Promise<Response> = createHandler([task], { secret: "" });
+await task.schedule({ count: "1" }, { scheduledAt: new Date(), retryMaxAttempts: 2 });
+await client.declare({ scope: "", items: [await task.item({ count: "1" }, { customKey: "a" })] });
+// @ts-expect-error
+await client.declare({ scope: "", items: [await task.item({ count: "1" })] });
+// @ts-expect-error
+await task.schedule({ count: 1 });
+`;
+
+const SERVES_TASKS_ON_NODE = `${USES_TASK_TYPES}
+import { createServer } from "node:http";
+import { forNode } from "duecall/tasks";
+createServer(forNode(POST));
+`;
+
 const statsUnder = (folder: string) =>
   readdirSync(folder, { recursive: true }).map((name) => statSync(join(folder, name)));
 
@@ -100,6 +125,14 @@ describe.each(["tarball", "git"])("installed from the %s", (source) => {
   test("the client's types resolve with Node's types alone, and with a browser's alone", async () => {
     expect(await compile(folder, "on-node.ts", USES_CLIENT_TYPES)).toBe("");
     expect(await compile(folder, "in-browser.ts", USES_CLIENT_TYPES, ["--lib", "es2023,dom"])).toBe("");
+  });
+
+  test("duecall/tasks imports nothing, and types a task's input on Node and in a browser", async () => {
+    expect(readFileSync(installed("dist/tasks.mjs"), "utf8")).not.toMatch(/^import |\b(import|require)\(/m);
+    const loads = 'console.log(typeof require("duecall/tasks").verifySignature);';
+    expect(await runScript(folder, "tasks.cjs", loads)).toBe("function\n");
+    expect(await compile(folder, "tasks-on-node.ts", SERVES_TASKS_ON_NODE)).toBe("");
+    expect(await compile(folder, "tasks-on-edge.ts", USES_TASK_TYPES, ["--lib", "es2023,dom"])).toBe("");
   });
 
   test("an editor can show the description of each of a trigger's fields", () => {
