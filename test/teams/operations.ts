@@ -131,6 +131,8 @@ export const OPERATIONS: Record<string, Row> = {
   listAuditEntries: READS,
   createPortalKey: changes("portal-key.create", undefined, { tag: "a" }),
   getPortal: PORTAL_READS,
+  acknowledge: { ...SCHEDULES, portal: "needs no key" },
+  sendHeartbeat: { ...SCHEDULES, portal: "needs no key" },
   getOpenApi: { ...READS, portal: "needs no key" },
 };
 
