@@ -1,5 +1,6 @@
 import { Webhook } from "standardwebhooks";
 import { expect } from "vitest";
+import { CREDENTIAL_KINDS } from "../../shared/rules/credential-kinds.ts";
 import { button, countOf, dialog, field, rows, test, textOf } from "./fixtures.ts";
 
 test("a new key is shown once, works, and can be revoked", async ({ open, api, server }) => {
@@ -131,6 +132,25 @@ test("a credential whose prefix is masked gets one new header, and keeps the oth
   await countOf(page.getByRole("dialog")).toBe(0);
   await api.reach("completed", ...(await api.schedule({ path })));
   expect(target.received[0].headers).toMatchObject({ "x-token": "new", "x-team": "kept" });
+});
+
+test("an AWS credential is set with the fields of its kind", async ({ open, api, target }) => {
+  const page = await open("/credentials");
+  await button(page, "Set a credential").click();
+  await field(page, CREDENTIAL_KINDS.aws.label).check();
+  await field(page, "URL prefix").fill(target.url);
+  const values = {
+    service: "lambda",
+    region: "eu-west-1",
+    accessKeyId: "AKIDEXAMPLE0000000000",
+    secretAccessKey: "hush",
+  };
+  for (const [name, value] of Object.entries(values))
+    await field(page, CREDENTIAL_KINDS.aws.fields[name].label).fill(value);
+  await button(page, "Save credential").click();
+  await textOf(rows(page, "Credentials")).toContain(CREDENTIAL_KINDS.aws.label);
+  await api.reach("completed", ...(await api.schedule({})));
+  expect(target.received[0].headers.authorization).toMatch(/^AWS4-HMAC-SHA256 .*eu-west-1\/lambda/);
 });
 
 test("setting a credential that exists asks first", async ({ open, api, target }) => {

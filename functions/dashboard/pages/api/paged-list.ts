@@ -18,6 +18,8 @@ export interface PagedList<Row> {
   isSearching: boolean;
   /** Only when this is false may the list be called complete, or empty. */
   mayHaveMore: boolean;
+  /** Set if part of the period is past retention. */
+  keptSince: string | undefined;
   error: Error | null;
   showMore(): void;
   refetch(): void;
@@ -94,6 +96,7 @@ export function usePagedList<Row extends Identified>(
     rows: rows.slice(0, wantedRows),
     isSearching: query.isPending || needsNextPage,
     mayHaveMore: query.data === undefined || query.hasNextPage || rows.length > wantedRows,
+    keptSince: pages[0]?.keptSince,
     error: query.error,
     showMore: () => setSteps(steps + 1),
     refetch: () => void query.refetch(),

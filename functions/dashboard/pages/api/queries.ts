@@ -26,8 +26,16 @@ export function useProject(): UseQueryResult<ProjectReply> {
   });
 }
 
-function isMoving({ status, blockedReason, nextAttemptAt, scheduledAt }: Trigger): boolean {
-  if (status === "running" || (status === "queued" && blockedReason === null)) return true;
+function isMoving({
+  status,
+  blockedReason,
+  nextAttemptAt,
+  scheduledAt,
+  ackTimeoutSeconds,
+}: Trigger): boolean {
+  // A job may run for days.
+  if ((status === "running" && ackTimeoutSeconds === null) || (status === "queued" && blockedReason === null))
+    return true;
   const isPending = status === "registered" || status === "retrying";
   return isPending && Math.abs(Date.parse(nextAttemptAt ?? scheduledAt) - Date.now()) < 2 * POLL_MS.usual;
 }
@@ -61,11 +69,13 @@ export function useTriggerOfRow({ triggerId, isDeadLetter }: Execution): UseQuer
 export function useWholeList<Item>(
   name: string,
   list: (options: CallOptions) => Listing<Item>,
+  pollMs: (items: Item[]) => number = () => POLL_MS.slow,
 ): UseQueryResult<Item[]> {
+  const every = usePolling();
   return useQuery({
     queryKey: [name],
     queryFn: async ({ signal }) => (await list({ signal }).page()).items,
-    refetchInterval: usePolling()(POLL_MS.slow),
+    refetchInterval: ({ state }) => every(pollMs(state.data ?? [])),
     // Each row of a table may ask for it.
     staleTime: POLL_MS.moving,
   });
@@ -76,17 +86,21 @@ export function usePolicies(): UseQueryResult<TagPolicy[]> {
 }
 
 export function usePauses(): UseQueryResult<Pause[]> {
-  return useWholeList("pauses", (options) => api().pauses.list(options));
+  return useWholeList(
+    "pauses",
+    (options) => api().pauses.list(options),
+    (pauses) => Math.max(POLL_MS.slow, backlogPollMs(pauses)),
+  );
 }
 
 /** The API counts a backlog by reading it, so a long one is asked about less often. */
-function backlogPollMs(tags: TagStatus[]): number {
-  const waiting = tags.reduce((sum, tag) => sum + tag.waiting, 0);
+function backlogPollMs(rows: { waiting: number }[]): number {
+  const waiting = rows.reduce((sum, row) => sum + row.waiting, 0);
   return Math.min(POLL_MS.usual + waiting, 60_000);
 }
 
 export function useWaitingTags(): PagedList<TagStatus> {
-  return usePagedList(["tags"], (options) => api().tags.list(options), {
+  return usePagedList<TagStatus>(["tags"], (options) => api().tags.list(options), {
     pageSize: 10,
     pollMs: backlogPollMs,
   });

@@ -26,8 +26,12 @@ const LABELS: Record<string, string> = {
   scheduledAt: "Scheduled",
   until: "Until",
   count: "Triggers",
-  role: "Role",
 };
+
+function labelOf(name: string): string {
+  const words = name.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+  return LABELS[name] ?? words.charAt(0).toUpperCase() + words.slice(1);
+}
 
 function valueInWords(name: string, value: unknown): ReactNode {
   if (value === "***") return "hidden";
@@ -39,7 +43,7 @@ function Changes({ changes }: Pick<AuditEntry, "changes">): ReactElement {
     <ul>
       {Object.entries(changes).map(([name, { from, to }]) => (
         <li key={name}>
-          <span className="muted">{LABELS[name] ?? name}</span>{" "}
+          <span className="muted">{labelOf(name)}</span>{" "}
           {from !== null && from !== to && (
             <>
               <bdi>{valueInWords(name, from)}</bdi> →{" "}

@@ -22,6 +22,11 @@ const WORDS = {
     done: "changed",
     effect: "The rest of each is kept. A finished one is sent only when replayed.",
   },
+  dismiss: {
+    verb: "Dismiss",
+    done: "dismissed",
+    effect: "Each keeps its attempts, and is left out of replays by filter.",
+  },
   erase: {
     verb: "Erase",
     done: "erased",

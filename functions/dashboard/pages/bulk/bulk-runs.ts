@@ -8,7 +8,7 @@ import type {
 import { api } from "../api/client.ts";
 import type { TypedFilters } from "../filters/trigger-filters.tsx";
 
-export type BulkAction = "replay" | "cancel" | "update" | "erase";
+export type BulkAction = "replay" | "cancel" | "update" | "erase" | "dismiss";
 
 export interface BulkTask {
   action: BulkAction;

@@ -12,8 +12,9 @@ export const SOURCE_LABELS: Record<Execution["triggeredBy"], string> = {
   replay: "Replay",
 };
 
-export function isFailure({ status, responseStatus }: Execution): boolean {
-  return status === "complete" && (responseStatus === null || responseStatus < 200 || responseStatus > 299);
+/** A job that was accepted with a 202 and then failed has that status and an error. */
+export function isFailure({ status, responseStatus, errorMessage }: Execution): boolean {
+  return status === "complete" && (errorMessage !== null || Math.floor((responseStatus ?? 0) / 100) !== 2);
 }
 
 function ResultBadge({ execution }: { execution: Execution }): ReactElement {

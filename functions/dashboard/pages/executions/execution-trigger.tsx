@@ -6,12 +6,12 @@ import { TagLinks, TriggerLink } from "../triggers/trigger-labels.tsx";
 
 interface ExecutionTriggerProps {
   execution: Execution;
-  /** Until it has been read, its id stands in. */
+  /** Until it has been read, the execution stands in. */
   trigger: Trigger | undefined;
 }
 
 export function ExecutionTrigger({
-  execution: { triggerId, url, tags },
+  execution: { triggerId, url, tags, title, customKey },
   trigger,
 }: ExecutionTriggerProps): ReactElement {
   return (
@@ -20,7 +20,7 @@ export function ExecutionTrigger({
         <TriggerLink trigger={trigger} />
       ) : (
         <Link href={triggerPath(triggerId)} className="row-link">
-          <span className="clipped mono muted">{triggerId}</span>
+          <span className="clipped name">{title ?? customKey ?? triggerId}</span>
           <span className="subline mono">{url}</span>
         </Link>
       )}

@@ -12,7 +12,7 @@ import { OUTCOME_LABELS, PeriodFilter, TypedFilter } from "../filters/filter-fie
 import { PAST_PERIODS } from "../filters/periods.ts";
 import { type AddressValues, useAddressQuery } from "../ui/address-query.ts";
 import { Checkbox, SelectField } from "../ui/fields.tsx";
-import { ListView } from "../ui/list-view.tsx";
+import { ListView, RetentionNotice } from "../ui/list-view.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Table } from "../ui/table.tsx";
@@ -100,6 +100,7 @@ function FilteredExecutions({
           onChange={(isOn) => onChange({ deadLetterOnly: isOn ? "true" : undefined })}
         />
       </FilterBar>
+      {(filters.since ?? filters.until) && <RetentionNotice list={list} />}
       <div className="panel">
         <ListView list={list} empty={empty}>
           {(executions) => (

@@ -44,7 +44,7 @@ export function TriggerFilterFields({ filters, onChange }: FilterFieldsProps): R
   return (
     <>
       {select("status", { "": "Any status", pending: "Pending", ...STATUS_LABELS })}
-      {select("outcome", OUTCOME_LABELS)}
+      {select("outcome", { ...OUTCOME_LABELS, dismissed: "Dismissed" })}
       {select("kind", KIND_LABELS)}
       <TypedFilter label="Tag" value={filters.tag} onCommit={(tag) => onChange({ tag })} />
       <TypedFilter

@@ -29,6 +29,7 @@ const COLUMNS: Column[] = [
 
 function SinceThen({ execution, trigger }: { execution: Execution; trigger: Trigger }): ReactElement {
   if (trigger.outcome !== "failed") return <StatusBadge trigger={trigger} />;
+  if (trigger.dismissedAt !== null) return <span className="muted">Dismissed</span>;
   if (trigger.attempts > execution.attemptNumber) return <span className="muted">Failed again</span>;
   return (
     <May right="write">

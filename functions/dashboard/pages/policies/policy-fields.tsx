@@ -106,7 +106,7 @@ function RetryFields({ draft, onChange }: FieldsProps): ReactElement {
             <SelectField options={RETRY_ON_LABELS} {...bind("retryOn")} />
             <Checkbox {...bind("retryJitter", "Jitter: vary each delay by up to half")} />
           </div>
-          {draft.retryStrategy !== "list" && <RetryPreview draft={draft} />}
+          <RetryPreview draft={draft} />
         </>
       )}
     </fieldset>

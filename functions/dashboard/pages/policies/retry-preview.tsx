@@ -1,4 +1,5 @@
 import type { ReactElement } from "react";
+import { RETRY_DELAYS } from "../../../../shared/rules/policy-fields.ts";
 import { type RetrySettings, retryDelaySeconds } from "../../../../shared/rules/retries.ts";
 import { counted, formatSeconds } from "../text/quantities.ts";
 import { numberIn, type PolicyDraft } from "./policy-draft.ts";
@@ -14,17 +15,38 @@ function delayInWords(retry: RetrySettings, failedAttempt: number): string {
   return shortest === longest ? `${shortest}` : `${shortest} – ${longest}`;
 }
 
-export function RetryPreview({ draft }: { draft: PolicyDraft }): ReactElement | null {
+/** Undefined while the fields are incomplete. */
+function retriesOf(draft: PolicyDraft): RetrySettings | undefined {
+  const { retryStrategy: strategy, retryJitter: jitter, retryOn: on } = draft;
+  const maxAttempts = numberIn(draft.retryMaxAttempts) ?? undefined;
+  if (strategy === "list") {
+    try {
+      const delaysSeconds = RETRY_DELAYS.fromText(draft.retryDelaysSeconds, "retryDelaysSeconds");
+      return {
+        strategy,
+        delaysSeconds,
+        initialDelaySeconds: 0,
+        maxAttempts: maxAttempts ?? delaysSeconds.length + 1,
+        jitter,
+        on,
+      };
+    } catch {
+      return undefined;
+    }
+  }
   const initialDelaySeconds = numberIn(draft.retryInitialDelaySeconds);
-  if (draft.retryStrategy === "none" || initialDelaySeconds === null || initialDelaySeconds < 0) return null;
-  const retry: RetrySettings = {
-    strategy: draft.retryStrategy,
-    initialDelaySeconds,
-    maxDelaySeconds: numberIn(draft.retryMaxDelaySeconds) ?? undefined,
-    jitter: draft.retryJitter,
-    on: draft.retryOn,
-  };
-  const retryCount = Math.max(0, Math.floor(numberIn(draft.retryMaxAttempts) ?? Infinity) - 1);
+  if (strategy === "none" || initialDelaySeconds === null || initialDelaySeconds < 0) return undefined;
+  const maxDelaySeconds = numberIn(draft.retryMaxDelaySeconds) ?? undefined;
+  return { strategy, initialDelaySeconds, maxDelaySeconds, maxAttempts, jitter, on };
+}
+
+export function RetryPreview({ draft }: { draft: PolicyDraft }): ReactElement | null {
+  const retry = retriesOf(draft);
+  return retry ? <Waits retry={retry} /> : null;
+}
+
+function Waits({ retry }: { retry: RetrySettings }): ReactElement {
+  const retryCount = Math.max(0, Math.floor(retry.maxAttempts ?? Infinity) - 1);
   const failedAttempts = Array.from({ length: Math.min(retryCount, SHOWN_RETRIES) }, (_, index) => index + 1);
 
   function ending(): string {
@@ -50,7 +72,7 @@ export function RetryPreview({ draft }: { draft: PolicyDraft }): ReactElement | 
       </ol>
       <small>
         {ending()}
-        {!Number.isInteger(initialDelaySeconds) && " Each wait is rounded to whole seconds."}
+        {!Number.isInteger(retry.initialDelaySeconds) && " Each wait is rounded to whole seconds."}
       </small>
     </div>
   );

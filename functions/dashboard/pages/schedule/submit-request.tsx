@@ -22,16 +22,15 @@ async function refusePastTime({ scheduledAt, timezone }: TriggerItem): Promise<v
   );
 }
 
-async function findReplaced({ customKey }: TriggerItem): Promise<Trigger | undefined> {
-  if (customKey === undefined) return undefined;
+async function findReplaced({ customKey, ifExists }: TriggerItem): Promise<Trigger | undefined> {
+  if (customKey === undefined || ifExists === "keep") return undefined;
   const { items } = await api().triggers.list({ customKey }).page();
   return items.find(({ kind, status }) => kind !== "instance" && REPLACEABLE.includes(status));
 }
 
 function replyInWords({ operation, status }: ScheduleReply): string {
   if (status === "skipped") return "Its time had passed, so it was stored as skipped and is not sent.";
-  if (operation === "unchanged")
-    return "This request was already sent under this custom key, so nothing was scheduled.";
+  if (operation === "unchanged") return "A trigger already has this custom key, so nothing was scheduled.";
   return operation === "schedule" ? "Scheduled." : "Replaced the trigger that had this custom key.";
 }
 

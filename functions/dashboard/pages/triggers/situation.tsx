@@ -1,10 +1,26 @@
 import type { ReactElement } from "react";
 import type { Trigger } from "../../../../shared/contract/replies.ts";
 import { scopeInWords } from "../pauses/pause-scope.ts";
-import { counted } from "../text/quantities.ts";
+import { counted, formatSeconds } from "../text/quantities.ts";
+import { TextBlock } from "../ui/message-parts.tsx";
 import { Notice } from "../ui/states.tsx";
 import { When } from "../ui/time.tsx";
 import { TagLink, WAIT_REASONS } from "./trigger-labels.tsx";
+
+function RunningJob({ trigger: { ackTimeoutSeconds, progress } }: { trigger: Trigger }): ReactElement {
+  return (
+    <Notice tone="info">
+      <strong>Sent.</strong> Waiting for the target to say that the work is done. The attempt fails after{" "}
+      {formatSeconds(ackTimeoutSeconds ?? 0)} with no word from it.
+      {progress !== null && (
+        <TextBlock
+          name="Progress"
+          text={typeof progress === "string" ? progress : JSON.stringify(progress, null, 2)}
+        />
+      )}
+    </Notice>
+  );
+}
 
 /** In a sentence: where a one-shot trigger or an instance stands, and what it waits for. */
 export function Situation({ trigger }: { trigger: Trigger }): ReactElement {
@@ -26,6 +42,7 @@ export function Situation({ trigger }: { trigger: Trigger }): ReactElement {
   }
   switch (status) {
     case "running":
+      if (trigger.ackTimeoutSeconds !== null) return <RunningJob trigger={trigger} />;
       return (
         <Notice tone="info">
           <strong>Sent.</strong> Waiting for the target to answer.
@@ -44,7 +61,14 @@ export function Situation({ trigger }: { trigger: Trigger }): ReactElement {
         </Notice>
       ) : (
         <Notice tone="bad">
-          <strong>Failed after {attempts}.</strong> Nothing more is sent unless you replay it.{lastError}
+          <strong>Failed after {attempts}.</strong> Nothing more is sent unless you replay it.
+          {trigger.dismissedAt && (
+            <>
+              {" "}
+              It was dismissed <When at={trigger.dismissedAt} />.
+            </>
+          )}
+          {lastError}
         </Notice>
       );
     case "skipped":

@@ -9,6 +9,7 @@ import { EditDialog } from "./edit-dialog.tsx";
 import {
   ConfirmCancel,
   ConfirmCronPause,
+  ConfirmDismiss,
   ConfirmErase,
   ConfirmReplay,
   ConfirmRun,
@@ -47,6 +48,7 @@ export function TriggerActions({ trigger }: { trigger: Trigger }): ReactElement 
       {status === "active" && opens("Pause", ConfirmCronPause)}
       {status === "paused" && <ActionButton action={resume}>Resume</ActionButton>}
       {RUNNABLE.includes(status) && opens("Run now", ConfirmRun)}
+      {trigger.outcome === "failed" && trigger.dismissedAt === null && opens("Dismiss", ConfirmDismiss)}
       {hasSucceeded && opens(replayLabel, ConfirmReplay)}
       {!hasSucceeded && REPLAYABLE.includes(status) && (
         <ActionButton className="primary" action={() => replay(trigger)}>

@@ -53,6 +53,26 @@ export function ConfirmReplay({ trigger, onClose }: TriggerDialogProps): ReactEl
   );
 }
 
+export function ConfirmDismiss({ trigger, onClose }: TriggerDialogProps): ReactElement {
+  const dismiss = (): Promise<void> =>
+    api()
+      .triggers.dismiss(trigger.id)
+      .then(() => toast("Dismissed."));
+  return (
+    <Confirm
+      title="Dismiss this dead letter?"
+      confirmLabel="Dismiss it"
+      onConfirm={dismiss}
+      onClose={onClose}
+    >
+      <TriggerSubject trigger={trigger} />
+      <p>
+        It keeps its attempts, and is left out of replays by filter. You can still replay it from its page.
+      </p>
+    </Confirm>
+  );
+}
+
 export function ConfirmRun({ trigger, onClose }: TriggerDialogProps): ReactElement {
   const run = (): Promise<void> =>
     once(["run", trigger.id], (idempotencyKey) => api().triggers.run(trigger.id, { idempotencyKey })).then(

@@ -12,7 +12,7 @@ import { FilterBar } from "../filters/filter-bar.tsx";
 import { TRIGGER_FILTER_NAMES, TriggerFilterFields, type TypedFilters } from "../filters/trigger-filters.tsx";
 import { TagPanel } from "../policies/tag-panel.tsx";
 import { useAddressQuery } from "../ui/address-query.ts";
-import { ListView } from "../ui/list-view.tsx";
+import { ListView, RetentionNotice } from "../ui/list-view.tsx";
 import { openDialog } from "../ui/open-dialogs.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -22,6 +22,7 @@ const VERBS: Record<BulkAction, string> = {
   erase: "Erase",
   cancel: "Cancel",
   update: "Change",
+  dismiss: "Dismiss",
   replay: "Replay",
 };
 
@@ -52,13 +53,25 @@ function FilteredTriggers({
     );
   }
 
+  const isOfDeadLetters = filters.outcome === "failed" || filters.failedSince !== undefined;
+  const offered = (Object.keys(VERBS) as BulkAction[]).filter(
+    (each) => each !== "dismiss" || isOfDeadLetters,
+  );
   const actions = isFiltered ? (
     <>
       <Link href="/triggers">Clear filters</Link>
-      {(Object.keys(VERBS) as BulkAction[]).map((each) => (
+      {offered.map((each) => (
         <May key={each} right={each === "erase" ? "admin" : "write"}>
-          <button type="button" className="small" onClick={() => open(each)}>
-            {VERBS[each]} matching…
+          <button
+            type="button"
+            className="small"
+            aria-label={`${VERBS[each]} matching…`}
+            onClick={() => open(each)}
+          >
+            <span>
+              {VERBS[each]}
+              <span className="not-on-phone"> matching</span>…
+            </span>
           </button>
         </May>
       ))}
@@ -91,6 +104,7 @@ function FilteredTriggers({
       <FilterBar ref={filterBar} filters={query}>
         <TriggerFilterFields filters={query} onChange={onChange} />
       </FilterBar>
+      {(filters.since ?? filters.until ?? filters.failedSince) && <RetentionNotice list={list} />}
       {filters.tag && (
         <div className="last-on-phone">
           <TagPanel tag={filters.tag} />

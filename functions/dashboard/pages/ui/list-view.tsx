@@ -1,6 +1,7 @@
 import type { ReactElement, ReactNode } from "react";
 import type { PagedList } from "../api/paged-list.ts";
 import { Empty, LoadFailure, Loading } from "./states.tsx";
+import { Time } from "./time.tsx";
 
 interface ListViewProps<Row> {
   list: PagedList<Row>;
@@ -30,5 +31,15 @@ export function ListView<Row>({ list, empty, children }: ListViewProps<Row>): Re
         </div>
       )}
     </>
+  );
+}
+
+/** For a list of a chosen period. */
+export function RetentionNotice({ list: { keptSince } }: { list: PagedList<unknown> }): ReactElement | null {
+  if (keptSince === undefined) return null;
+  return (
+    <p className="muted">
+      What ended before <Time at={keptSince} /> is no longer kept.
+    </p>
   );
 }
