@@ -1,4 +1,5 @@
 import type {
+  DeclaredItem,
   Duecall,
   IdempotentCallOptions,
   ScheduleReply,
@@ -43,10 +44,8 @@ export interface Task<Input = unknown, Output = unknown> extends TaskDefinition<
   /** Throws a `TypeError` if the input is invalid. */
   schedule(input: Input, options?: TaskOptions & IdempotentCallOptions): Promise<ScheduleReply>;
   /** The same trigger as an item, for the client's `bulk` and `declare`. */
-  item<Options extends TaskOptions = Record<never, never>>(
-    input: Input,
-    options?: Options & TaskOptions,
-  ): Promise<TriggerItem & Pick<Options, keyof Options & "customKey">>;
+  item(input: Input, options: TaskOptions & { customKey: string }): Promise<DeclaredItem>;
+  item(input: Input, options?: TaskOptions): Promise<TriggerItem>;
 }
 
 export interface Tasks {
@@ -89,8 +88,8 @@ export function createTasks({ client, url }: { client: Duecall; url: string | UR
       return {
         ...definition,
         schedule: async (input, options = {}) => client.schedule(url, await triggerOf(input, options)),
-        item: async <Options extends TaskOptions>(input: Input, options?: Options) =>
-          ({ ...(await triggerOf(input, options ?? {})), url }) as TriggerItem & Options,
+        item: async (input: Input, options: TaskOptions = {}) =>
+          ({ ...(await triggerOf(input, options)), url }) as DeclaredItem,
       };
     },
   };

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { Problems } from "../../lib/cli/files/problems.ts";
@@ -8,7 +9,7 @@ import { importRows } from "../../lib/cli/import/items.ts";
 import { resumeFrom } from "../../lib/cli/import/resume.ts";
 import { MAX_BATCH_BYTES, MAX_BODY_BYTES, MAX_ITEMS } from "../../shared/contract/size-limits.ts";
 import { all } from "../client/rig.ts";
-import { cleanUpDevServers } from "../local/dev-server.ts";
+import { cleanUpDevServers, temporaryFolder } from "../local/dev-server.ts";
 import { fileWith } from "./run.ts";
 
 afterAll(cleanUpDevServers);
@@ -22,6 +23,14 @@ async function read(content, options = {}) {
   problems.throwIfAny();
   return rows;
 }
+
+test("a .json file that begins with a comment is refused as JSON, not as CSV", async () => {
+  const problems = new Problems("input");
+  await all(importRows(fileWith("// May\n[]", join(temporaryFolder(), "a.json")), {}, problems));
+  expect(() => problems.throwIfAny()).toThrow(
+    expect.objectContaining({ details: expect.arrayContaining([expect.stringMatching(/^line 1: .*JSON/)]) }),
+  );
+});
 
 describe("reading rows", () => {
   const ITEM = {

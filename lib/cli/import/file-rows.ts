@@ -42,7 +42,7 @@ export async function* fileRows(path: string, encoding?: string): AsyncGenerator
   if (/^\s*\[\s*[{\]]/.test(start) || (/^\s*\[/.test(start) && /\.json$/i.test(path))) {
     return yield* jsonArrayRows(text());
   }
-  if (/^\s*\{/.test(start) || /\.(jsonl|ndjson)$/i.test(path)) return yield* jsonLinesRows(text());
+  if (/^\s*\{/.test(start) || /\.(json|jsonl|ndjson)$/i.test(path)) return yield* jsonLinesRows(text());
   // A title need not be valid CSV, so the parser never sees it.
   const layout = layoutOf(start);
   const breakAbove = [...start.matchAll(LINE_BREAK)][layout.line - 2];
