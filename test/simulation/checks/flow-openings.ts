@@ -28,7 +28,7 @@ function* openingsOfHolds(evidence: Evidence, tag: string, allLimits, except) {
 function* openingsOfDepartures({ operations, triggers, placements }: Evidence, tag: string) {
   for (const { endedAs: definition, status, endedAt, expiresAt } of triggers) {
     if (!definition.tags.includes(tag)) continue;
-    if (definition.mayExpire) yield* [definition.expiresAt, expiresAt].map((at) => at + 1);
+    if (definition.mayExpire) yield* [definition.expiresAt, expiresAt].flatMap((at) => [at + 1, at + SECOND]);
     if (["cancelled", "skipped", "expired"].includes(status)) yield endedAt;
   }
   const isEdit = (operation) =>

@@ -46,7 +46,9 @@ export function* checkSends({ sends, triggerById, erased, operations, history, m
     if (execution.triggeredBy === "replay") yield `replayed unasked: ${it}`;
     const stored = history.get(triggerId).find(({ record }) => record.execution?.id === execution.id)?.record;
     const expiresAt = definition.everySeconds || isMoved ? stored?.expiresAt : definition.expiresAt;
-    if (senderTime > (expiresAt ?? Infinity)) yield `sent after its expiry: ${it}`;
+    // One that expires at its own time still has that second.
+    const graceMs = expiresAt === stored?.scheduledAt ? 999 : 0;
+    if (senderTime > (expiresAt ?? Infinity) + graceMs) yield `sent after its expiry: ${it}`;
   }
 
   for (const [execution, ofAttempt] of groupBy(sends, (send) => send.execution)) {
