@@ -8,6 +8,7 @@ import { customKeyRaces } from "./custom-key-races.ts";
 import { disabledTag } from "./disabled-tag.ts";
 import { echoedSecrets } from "./echoed-secrets.ts";
 import { headStarts } from "./head-starts.ts";
+import { jobs } from "./jobs.ts";
 import { moves } from "./moves.ts";
 import { orderedChanges } from "./ordered-changes.ts";
 import { ownRetries } from "./own-retries.ts";
@@ -18,6 +19,7 @@ import { refusedRequest } from "./refused-request.ts";
 import { repeatedKeys } from "./repeated-keys.ts";
 
 export const SCENARIOS: Scenario[] = [
+  jobs,
   customKeyRaces,
   orderedChanges,
   echoedSecrets,
