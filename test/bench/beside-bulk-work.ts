@@ -1,6 +1,12 @@
 /** How late other requests are on the local server while many triggers are shifted, replayed and erased. */
+
 import { loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { localClientConfig } from "../../lib/local/aws/clients.ts";
+import { dataFolderAt } from "../../lib/local/data-folder.ts";
+import { createAwsClients } from "../../shared/runtime/aws-clients.ts";
+import { createServices } from "../../shared/runtime/services.ts";
+import { readDue } from "../../shared/store/due-index.ts";
 import { DAY, MINUTE, SECOND } from "../support/world.ts";
 import { startDuecall } from "./duecall.ts";
 import { withPeakMegabytes } from "./growth.ts";
@@ -8,6 +14,16 @@ import { printTable, quantile } from "./report.ts";
 import { wholeSecondIn } from "./workloads.ts";
 
 const COUNT = Number(process.env.DUECALL_BENCH_TRIGGERS ?? 100_000);
+
+/** No reply shows when the last of an erasure is gone, so this asks the server's table. */
+async function untilCleanedUp(dataDirectory: string) {
+  const { endpoint, accessKeyId, tableName } = dataFolderAt(dataDirectory).read("running");
+  const aws = createAwsClients(() => localClientConfig(endpoint, accessKeyId));
+  const services = createServices({ DUECALL_TABLE: tableName, DUECALL_DEPLOYMENT: "bench" }, { aws });
+  for (const endsAt = Date.now() + 30 * MINUTE; Date.now() < endsAt; await sleep(2 * SECOND))
+    if ((await readDue(services, { section: "cleanup", entriesPerShard: 1 })).entries.length === 0) return;
+  throw new Error("The erasure was not finished in half an hour");
+}
 
 export async function besideBulkWork(target) {
   const duecall = await startDuecall();
@@ -53,8 +69,7 @@ export async function besideBulkWork(target) {
     rows.push(
       await beside("Erase", async () => {
         await byFilter("erase", { tag: "ahead" });
-        // No reply shows when the last of them is gone. By then it has had 30 s of waiting, and 1 ms for each.
-        await sleep(30 * SECOND + COUNT);
+        await untilCleanedUp(duecall.dataDirectory);
       }),
     );
     // Too late to be sent, so they are skipped.

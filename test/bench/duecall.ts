@@ -56,5 +56,5 @@ export async function startDuecall() {
       },
     };
   }
-  return { call, openLane, pid: server.pid, stop: () => server.stop() };
+  return { call, openLane, pid: server.pid, dataDirectory: server.dataDirectory, stop: () => server.stop() };
 }
