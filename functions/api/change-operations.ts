@@ -10,6 +10,7 @@ import { resolvePauseEnd } from "../../shared/rules/periods.ts";
 import { refuse } from "../../shared/rules/refusal.ts";
 import { digest } from "../../shared/runtime/ids.ts";
 import type { Services } from "../../shared/runtime/services.ts";
+import { backfill } from "../../shared/scheduling/backfill.ts";
 import { patchByFilter, patchTrigger, shiftByFilter } from "../../shared/scheduling/patch.ts";
 import { createTargetGuard } from "../../shared/sending/target-guard.ts";
 import { cancelTrigger } from "../../shared/triggers/cancel.ts";
@@ -81,6 +82,13 @@ export function changeOperations(services: Services): Operations<typeof CHANGE_E
       auditOnTrigger(services, call, "trigger.run", () =>
         runNow(services, call.caller, call.pathValue, call.headers["ttr-idempotency-key"]),
       ),
+    async backfillTrigger({ caller, audit, headers, pathValue: id, body }) {
+      const to = { since: body.since, until: body.until };
+      if (!body.dryRun) await audit.intend({ action: "trigger.backfill", subject: id, to });
+      const reply = await backfill(services, caller, id, body, headers["ttr-idempotency-key"]);
+      if (!body.dryRun) audit.amend({ to: { ...to, ...reply } });
+      return reply;
+    },
     pauseTrigger(call) {
       const { caller, pathValue: id, body } = call;
       const endsAt = body.until ? resolvePauseEnd(body.until, services.clock.now()) : undefined;

@@ -20,7 +20,10 @@ function triggerFor(tag: string, trigger: Trigger): Trigger {
   const weights = Object.fromEntries(
     Object.entries(trigger.weights).filter(([weighted]) => weighted === tag),
   );
-  const block = trigger.blockedBy === tag ? {} : { blockedBy: null, blockedReason: null };
+  const block =
+    trigger.blockedBy === tag || trigger.blockedReason === "hours"
+      ? {}
+      : { blockedBy: null, blockedReason: null };
   return { ...trigger, tags: [tag], weights, ...block };
 }
 

@@ -20,7 +20,7 @@ const OF_THE_REQUEST = [
   "title",
 ];
 
-const RECORDED = ["status", "pausedUntil", "dismissedAt", "cron", ...Object.keys(TRIGGER_FIELDS)];
+const RECORDED = ["status", "pausedUntil", "dismissedAt", "cron", "schedule", ...Object.keys(TRIGGER_FIELDS)];
 
 function withholding(fields: object): Record<string, unknown> {
   return Object.fromEntries(

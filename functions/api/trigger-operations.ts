@@ -1,9 +1,11 @@
 import type { TRIGGER_ENDPOINTS } from "../../shared/contract/trigger-endpoints.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
+import { policiesWithHours } from "../../shared/projects/policies-for-calls.ts";
 import { listExecutions } from "../../shared/reports/executions.ts";
 import { getOverview } from "../../shared/reports/overview.ts";
 import { getStoredRequest, getTrigger, listTriggers } from "../../shared/reports/triggers.ts";
-import { previewRuns } from "../../shared/rules/timing.ts";
+import { previewRuns } from "../../shared/rules/preview.ts";
+import { parseTags } from "../../shared/rules/tags.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import { pageThatFits, requestThatFits } from "./reply-size.ts";
 import { checkSortableByDue, confinementOf, executionFilterOf, triggerFilterOf } from "./trigger-filter.ts";
@@ -34,8 +36,11 @@ export function triggerOperations(services: Services): TriggerOperations {
       );
     },
     getOverview: ({ caller, query }) => getOverview(services, caller.projectId, query),
-    preview: async ({ query }) => ({
-      times: previewRuns(query, services.clock.now()).map((time) => new Date(time).toISOString()),
-    }),
+    async preview({ caller, query }) {
+      const tags = parseTags(query.tags?.split(",") ?? [], "tags");
+      const policies = await policiesWithHours(services, caller.projectId, tags);
+      const times = previewRuns({ ...query, tags }, services.clock.now(), policies);
+      return { times: times.map((time) => new Date(time).toISOString()) };
+    },
   };
 }

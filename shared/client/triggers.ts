@@ -61,6 +61,17 @@ export class Triggers extends Endpoints {
     return this.#one("POST", `/triggers/${segment(id)}/run`, { signal, headers: keyHeader(idempotencyKey) });
   }
 
+  /** Makes an instance, due now, for each of a recurring trigger's runs in a past period, ends included. */
+  async backfill(
+    id: string,
+    period: { since: Time; until: Time; dryRun?: boolean | undefined },
+    { signal, idempotencyKey }: IdempotentCallOptions = {},
+  ): Promise<{ count: number }> {
+    checkDates(period);
+    const call = { signal, json: period, headers: keyHeader(idempotencyKey) };
+    return this.transport.call("POST", `/triggers/${segment(id)}/backfill`, call);
+  }
+
   /** A recurring trigger makes no runs until it is resumed, or until `until`. */
   async pause(
     id: string,

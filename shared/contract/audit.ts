@@ -9,7 +9,7 @@ const ACTIONS = {
   policy: ["create", "update", "delete"],
   pause: ["create", "update", "delete"],
   hold: ["release"],
-  trigger: ["update", "run", "replay", "dismiss", "cancel", "pause", "resume", "erase"],
+  trigger: ["update", "run", "backfill", "replay", "dismiss", "cancel", "pause", "resume", "erase"],
   triggers: ["declare", "update", "replay", "dismiss", "cancel", "erase"],
   key: ["create", "revoke"],
   "portal-key": ["create"],

@@ -1,5 +1,10 @@
 import * as v from "valibot";
-import { PatchRequestSchema, PauseRecurringRequestSchema, UpdateRequestSchema } from "./change-requests.ts";
+import {
+  BackfillRequestSchema,
+  PatchRequestSchema,
+  PauseRecurringRequestSchema,
+  UpdateRequestSchema,
+} from "./change-requests.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { BatchHeadersSchema, ByFilterRequestSchema } from "./requests.ts";
 import { MAX_BATCH_BYTES } from "./size-limits.ts";
@@ -54,6 +59,14 @@ export const CHANGE_ENDPOINTS = {
     path: "/triggers/{id}/run",
     summary: "Make a pending trigger due now, or add one run to a recurring trigger",
     headers: BatchHeadersSchema,
+  },
+  backfillTrigger: {
+    ...ON_ONE,
+    path: "/triggers/{id}/backfill",
+    summary: "Make an instance, due now, for each of a recurring trigger's runs in a past period",
+    headers: BatchHeadersSchema,
+    body: BackfillRequestSchema,
+    reply: v.strictObject({ count: Count }),
   },
   pauseTrigger: {
     ...ON_ONE,

@@ -39,3 +39,9 @@ export const PauseRecurringRequestSchema = v.optional(
   v.strictObject({ until: v.nullish(described(Text, "When it resumes by itself, such as `now | add 2h`.")) }),
   {},
 );
+
+export const BackfillRequestSchema = v.strictObject({
+  since: described(Text, "The start of a past period, in the trigger's zone unless it has an offset."),
+  until: described(Text, "Its end. Both are included."),
+  dryRun: v.nullish(described(v.boolean(), "Only counts the runs.")),
+});

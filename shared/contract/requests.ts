@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { OUTCOMES, TRIGGER_STATUSES } from "../model/statuses.ts";
-import { DEFAULT_PREVIEW_COUNT, MAX_PREVIEW_COUNT } from "../rules/timing.ts";
+import { MAX_RUNS, MAX_SPREAD_SECONDS } from "../rules/trigger-fields.ts";
 import { METHODS } from "../rules/trigger-input.ts";
 import {
   described,
@@ -145,11 +145,21 @@ export const ExecutionsQuerySchema = v.strictObject({
   ...PageQuerySchema.entries,
 });
 
+const DEFAULT_PREVIEW_COUNT = 5;
+const MAX_PREVIEW_COUNT = 200;
+
 export const PreviewQuerySchema = v.strictObject({
-  scheduledAt: described(QueryTime, "A time or `cron(...)`."),
+  scheduledAt: described(QueryTime, "A time or a schedule."),
   timezone: v.optional(fieldSchema("timezone")),
   from: v.optional(described(QueryTime, "Runs strictly after this time are listed. The default is now.")),
   count: v.optional(wholeNumber(MAX_PREVIEW_COUNT), String(DEFAULT_PREVIEW_COUNT)),
+  startsAt: v.optional(described(QueryTime, "No run is earlier.")),
+  maxRuns: v.optional(wholeNumber(MAX_RUNS)),
+  hours: v.optional(fieldSchema("hours")),
+  tags: v.optional(described(Text, "Comma-separated. The hours of their policies apply too.")),
+  spreadSeconds: v.optional(wholeNumber(MAX_SPREAD_SECONDS)),
+  customKey: v.optional(described(Name, "A spread's delay follows from this, or else from `triggerId`.")),
+  triggerId: v.optional(Text),
 });
 
 export const OverviewQuerySchema = v.strictObject({

@@ -15,6 +15,7 @@ import { secretsInRequest } from "../sending/request-secrets.ts";
 import { readExecutionsOf } from "../store/executions.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { withHours } from "../triggers/keep-hours.ts";
 import { withNewsNoted } from "../triggers/note-bad-news.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { AttemptStats } from "./attempt-stats.ts";
@@ -75,7 +76,10 @@ export async function acknowledge(services: Services, token: string, ack: Ack): 
     const acknowledged = { ...execution, isAcknowledged: true as const };
     const result = resultOf(trigger, execution.startedAt, ack, now);
     const ending = finished(awaitingAck(trigger, now), acknowledged, result, services.random.fraction());
-    const stored = await saveTrigger(services, await withNewsNoted(services, ending));
+    const stored = await saveTrigger(
+      services,
+      await withNewsNoted(services, await withHours(services, ending)),
+    );
     stats.note(stored, stored.execution ?? acknowledged, undefined);
     return stored;
   });

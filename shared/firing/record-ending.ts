@@ -1,4 +1,5 @@
 import { awaitingAck } from "../model/job.ts";
+import { waitsForHours, withinHours } from "../model/sending-hours.ts";
 import {
   type AttemptResult,
   EXECUTOR_DIED,
@@ -14,6 +15,8 @@ import {
   type PendingRecord,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { lastReadConfig, readConfig } from "../projects/config.ts";
+import type { PolicyIndex } from "../rules/policy-resolution.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
 import { discardBlob } from "../store/blobs.ts";
@@ -47,6 +50,12 @@ async function saveEnding(services: Services, trigger: DeliveryRecord): Promise<
   return saved;
 }
 
+/** A result waits for no read, unless hours may have changed during the attempt. A retry that misses them finds out when it is due. */
+async function policiesForRetry(invocation: Invocation, { projectId }: PendingRecord): Promise<PolicyIndex> {
+  const { index } = await lastReadConfig(invocation.services, projectId);
+  return index.hasHours ? (await readConfig(invocation.services, projectId)).index : index;
+}
+
 export async function recordResult(
   invocation: Invocation,
   running: DeliveryRecord,
@@ -55,9 +64,14 @@ export async function recordResult(
   lateMs?: number,
 ): Promise<void> {
   const { services } = invocation;
-  const trigger = await saveEnding(services, finished(running, started, result, services.random.fraction()));
+  const judged = finished(running, started, result, services.random.fraction());
+  const policies = isPending(judged)
+    ? await policiesForRetry(invocation, judged).catch(() => undefined)
+    : undefined;
+  const trigger = await saveEnding(services, withinHours(policies, judged, services.clock.now()));
   invocation.stats.note(trigger, trigger.execution ?? started, lateMs);
-  if (!isPending(trigger) || trigger.next.rankAt === undefined) return followUp(invocation, trigger);
+  if (!isPending(trigger) || trigger.next.rankAt === undefined || waitsForHours(trigger))
+    return followUp(invocation, trigger);
   const settled = await workOff(invocation, trigger);
   invocation.tasks.spawn("Returning to the line", () => returnToLine(invocation, settled));
 }

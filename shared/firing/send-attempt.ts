@@ -9,6 +9,7 @@ import { webhookIdOf } from "../model/webhook-id.ts";
 import type { Config } from "../projects/config.ts";
 import { ACCEPTED, answerOf } from "../rules/answers.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
+import { mayStartAt, timetableOf } from "../rules/hours.ts";
 import { readsBody } from "../rules/weight-source.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { outgoingRequest } from "../sending/outgoing-request.ts";
@@ -55,6 +56,8 @@ async function send(
 ): Promise<SendResult> {
   const { clock, random } = invocation.services;
   const startedAt = Math.max(clock.now(), notBefore);
+  const timetable = timetableOf(config.index, pending.definition);
+  if (!mayStartAt(timetable, startedAt)) return { kind: "withheld" };
   const { errorMessage, tagSecrets } = additions;
   if (errorMessage !== undefined) {
     // It counts as a start, as a failed connection does, so a backlog fails no faster than it would be sent.
@@ -103,7 +106,9 @@ async function send(
       isPastDeadline = permits.some(({ isRated, sendBy }) => isRated && now > sendBy);
       const isStillOurs = now < (running.lease?.reapAt ?? 0) - 1000;
       const isHeld = permits.some((permit) => permit.isHeld());
-      return isStillOurs && !isPastDeadline && !isHeld && !isExpiredAt(running, now);
+      return (
+        isStillOurs && !isPastDeadline && !isHeld && !isExpiredAt(running, now) && mayStartAt(timetable, now)
+      );
     },
     onFlushed: (at) => starts.leftBy(at),
     onStatus(at, head) {

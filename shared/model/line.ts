@@ -2,6 +2,7 @@ import { compareText } from "../runtime/collections.ts";
 import { type Needs, needsOf } from "./demand.ts";
 import { PROJECT_GATE } from "./pause.ts";
 import { compareRanks, type Rank, type RankKey, rankFromKey, rankKey } from "./rank.ts";
+import { dueAtOf } from "./sending-hours.ts";
 import { orderRankOf, positionAt } from "./ticket.ts";
 import type { PendingRecord } from "./trigger.ts";
 
@@ -49,7 +50,7 @@ export function rankOf(trigger: PendingRecord): Rank {
   const { next, ticket, definition } = trigger;
   if (ticket) return { ...orderRankOf(trigger), hasBegun: ticket.hasBegun };
   const headStartMs = next.isAtTheBack ? 0 : (definition.prioritySeconds ?? 0) * 1000;
-  return { ...orderRankOf(trigger), dueAt: next.rankAt ?? next.at, headStartMs };
+  return { ...orderRankOf(trigger), dueAt: next.rankAt ?? dueAtOf(trigger), headStartMs };
 }
 
 /** A fair marker's position holds none, so it has only its time. */

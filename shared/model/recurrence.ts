@@ -1,8 +1,6 @@
 import { MINUTE_MS, startOfSecond } from "../rules/durations.ts";
-import { openSchedule } from "../rules/schedules/kinds.ts";
-import type { Schedule } from "../rules/schedules/schedule.ts";
-import { expiryOfRun } from "../rules/timing.ts";
 import { owing } from "./follow-ups.ts";
+import { expiryOf, isPastExpiry, remainingRunsOf, runsOf } from "./runs.ts";
 import { awaitingAttempt, ended } from "./transitions.ts";
 import type { Definition, DeliveryRecord, MissedRuns, RecurringRecord } from "./trigger.ts";
 
@@ -21,56 +19,31 @@ const INDEX_CATCHES_UP_MS = 30_000;
 const MOST_RECENT_RUNS = 3;
 const MOST_UNFINISHED_RUNS = 50;
 
-export function expiryOf({ expiresAt, definition }: RecurringRecord, runAt: number): number | undefined {
-  return expiresAt === undefined ? undefined : expiryOfRun(expiresAt, definition.timezone, runAt);
+/** The pending run has been made, skipped or missed. */
+export function counted(trigger: RecurringRecord): RecurringRecord {
+  return { ...trigger, runCount: (trigger.runCount ?? 0) + (trigger.pending.missedRuns ?? 1) };
 }
 
-/** Its runs up to its expiry. */
-export function runsOf(trigger: RecurringRecord): Schedule {
-  const schedule = openSchedule(trigger.schedule, trigger.definition);
-  return {
-    nextAfter(after) {
-      const at = schedule.nextAfter(after);
-      return at !== undefined && (expiryOf(trigger, at) ?? at) >= at ? at : undefined;
-    },
-  };
-}
-
-/** A run that is already due stays as it is. Any that were due after it count as missed, and then the new schedule holds. */
-export function withSchedule(
-  trigger: RecurringRecord,
-  { schedule, timezone }: { schedule: string; timezone?: string },
-  now: number,
-): RecurringRecord {
-  if (schedule === trigger.schedule && (timezone ?? "UTC") === (trigger.definition.timezone ?? "UTC"))
-    return trigger;
-  if (trigger.status === "paused") return { ...trigger, schedule, runsFrom: now };
-  if (trigger.pending.at <= now) {
-    const missed = overdueRuns(trigger, now);
-    return { ...trigger, schedule, runsFrom: now, missedBeforeEdit: missed.count > 0 ? missed : undefined };
-  }
-  const at = openSchedule(schedule, { timezone }).nextAfter(Math.max(now, trigger.lastRunAt ?? now));
-  return { ...trigger, schedule, pending: { ...trigger.pending, at: at ?? trigger.pending.at } };
-}
-
-/** Names the instance for the first run after `after`. With no such run before the expiry, the trigger ends. */
+/** Names the instance for the first run after `after`. With none left, or none before the expiry, the trigger ends. */
 export function namingNext(
   trigger: RecurringRecord,
   next: { id: string; after: number; lastRunAt?: number },
   now: number,
 ): RecurringRecord {
-  const at = runsOf(trigger).nextAfter(next.after);
-  if (at === undefined) return { ...trigger, status: "cancelled", updatedAt: now };
+  const at = remainingRunsOf(trigger) > 0 ? runsOf(trigger)(next.after) : undefined;
+  if (at === undefined) return { ...trigger, status: "completed", updatedAt: now };
+  if (isPastExpiry(trigger, at)) return { ...trigger, status: "cancelled", updatedAt: now };
   return { ...trigger, pending: { id: next.id, at }, lastRunAt: next.lastRunAt, updatedAt: now };
 }
 
 /** The runs after the pending one that were due by `now`. */
 export function overdueRuns(trigger: RecurringRecord, now: number): MissedRuns {
-  const schedule = runsOf(trigger);
+  const nextAfter = runsOf(trigger);
+  const most = Math.min(MOST_MISSED_RUNS, remainingRunsOf(counted(trigger)));
   const runs = { count: 0, lastAt: trigger.pending.at, ...trigger.missedBeforeEdit };
-  while (runs.count < MOST_MISSED_RUNS) {
-    const at = schedule.nextAfter(Math.max(runs.lastAt, trigger.runsFrom ?? 0));
-    if (at === undefined || at > now) break;
+  while (runs.count < most) {
+    const at = nextAfter(Math.max(runs.lastAt, trigger.runsFrom ?? 0));
+    if (at === undefined || at > now || isPastExpiry(trigger, at)) break;
     runs.count++;
     runs.lastAt = at;
   }
@@ -86,7 +59,7 @@ export function withRecentRun(trigger: RecurringRecord, id: string): RecurringRe
 export function ticked(trigger: RecurringRecord, nextId: string, now: number): RecurringRecord {
   const { id, at } = trigger.pending;
   const after = Math.max(at, trigger.runsFrom ?? at);
-  const moved = { ...withRecentRun(trigger, id), runsFrom: undefined, missedBeforeEdit: undefined };
+  const moved = { ...counted(withRecentRun(trigger, id)), runsFrom: undefined, missedBeforeEdit: undefined };
   const missed = now - at > MOST_CATCH_UP_MS ? overdueRuns(trigger, now) : trigger.missedBeforeEdit;
   if (!missed?.count) return namingNext(moved, { id: nextId, after, lastRunAt: at }, now);
   const pending = { id: nextId, at: missed.lastAt, missedRuns: missed.count };
@@ -163,6 +136,17 @@ export function instanceOf(
 export function extraInstanceOf(trigger: RecurringRecord, id: string, now: number): DeliveryRecord {
   const extra = { ...trigger, pending: { id, at: startOfSecond(now) }, overlap: undefined };
   return instanceOf(extra, trigger.definition, undefined, now);
+}
+
+/** One for a run of the past. It is due now, and an expiry that counts from its run counts from now. */
+export function backfilledInstanceOf(
+  trigger: RecurringRecord,
+  id: string,
+  runAt: number,
+  now: number,
+): DeliveryRecord {
+  const instance = extraInstanceOf(trigger, id, now);
+  return { ...instance, scheduledAt: runAt, run: instance.run && { ...instance.run, at: runAt } };
 }
 
 export function skippedRun(

@@ -48,6 +48,8 @@ interface CommonRecord extends Versioned, Owing {
   /** This is the blank that stands in for it until its other items are gone. */
   isErased?: true;
   callerTraceId?: string;
+  /** How much of its time, or of each run's, is the delay of its spread. */
+  spreadMs?: number;
   tagRows?: TagRows;
 }
 
@@ -71,6 +73,12 @@ export interface ExecutionRecord {
   ackSecret?: string;
   progress?: string;
   isAcknowledged?: true;
+}
+
+/** An attempt was due outside the trigger's hours, and waits for them. It holds while the attempt's time is `opensAt`. */
+export interface Closed {
+  dueAt: number;
+  opensAt: number;
 }
 
 /** Where a trigger waits for a limit. */
@@ -114,6 +122,7 @@ export interface DeliveryRecord extends CommonRecord, Ordered {
     triggeredBy: AttemptCause;
     rankAt?: number;
     refused?: Refused;
+    closed?: Closed;
     /** It failed as a probe, so its head start must not make it the next one too. */
     isAtTheBack?: true;
   };
@@ -141,9 +150,14 @@ export interface MissedRuns {
 
 export interface RecurringRecord extends CommonRecord {
   kind: "recurring";
-  status: "active" | "paused" | "cancelled";
+  status: "active" | "paused" | "completed" | "cancelled";
   /** Such as `cron(0 9 * * *)`. */
   schedule: string;
+  /** When it got that schedule, which is its start unless it has `startsAt`. */
+  scheduledSince?: number;
+  endOfCount?: number;
+  /** The runs before the pending one. */
+  runCount?: number;
   /** As written: it is resolved for each run. */
   expiresAt?: string;
   /** Named here before it is created. `isPaidFor` unless it has yet to be taken from the quota. */
@@ -197,7 +211,7 @@ export function isSuccess(execution: ExecutionRecord | undefined): boolean {
 }
 
 export function outcomeOf(trigger: TriggerRecord): Outcome | null {
-  if (trigger.status !== "completed") return null;
+  if (trigger.kind === "recurring" || trigger.status !== "completed") return null;
   return isSuccess(trigger.execution) ? "succeeded" : "failed";
 }
 

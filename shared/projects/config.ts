@@ -1,10 +1,11 @@
 import type { CallAudit, Change } from "../audit/call-audit.ts";
 import { lastsAt } from "../model/pause.ts";
 import { withDefaults } from "../rules/policy-fields.ts";
-import { indexPolicies, limitsOf, type PolicyIndex } from "../rules/policy-resolution.ts";
+import { indexPolicies, limitsOf, type PolicyIndex, policyOf } from "../rules/policy-resolution.ts";
 import type { Services } from "../runtime/services.ts";
 import { discardBlob } from "../store/blobs.ts";
 import {
+  type ChangedTag,
   type ConfigContent,
   type ConfigHead,
   readConfigContent,
@@ -63,15 +64,38 @@ interface ConfigChange<T> {
 }
 
 /** A pattern is judged as a tag that only it and wider patterns match. */
-function newlyOrderedBy(
+function tagsToRevisit(
   { head, index }: Config,
   { content: { policies }, tags = [] }: ConfigChange<unknown>,
   since: number,
-): ConfigHead["newlyOrdered"] {
+): Pick<ConfigHead, "newlyOrdered" | "changedHours"> {
   const after = policies ? indexPolicies(policies) : index;
-  const added = tags.filter((tag) => limitsOf(after, tag)?.isOrdered && !limitsOf(index, tag)?.isOrdered);
-  const others = head.newlyOrdered?.filter(({ tag }) => !added.includes(tag)) ?? [];
-  return added.length > 0 ? [...others, ...added.map((tag) => ({ tag, since }))] : head.newlyOrdered;
+  function adding(
+    listed: ChangedTag[] | undefined,
+    isChanged: (tag: string) => unknown,
+  ): ChangedTag[] | undefined {
+    const added = [...new Set(tags.filter(isChanged))];
+    const others = listed?.filter(({ tag }) => !added.includes(tag)) ?? [];
+    return added.length > 0 ? [...others, ...added.map((tag) => ({ tag, since }))] : listed;
+  }
+  return {
+    newlyOrdered: adding(
+      head.newlyOrdered,
+      (tag) => limitsOf(after, tag)?.isOrdered && !limitsOf(index, tag)?.isOrdered,
+    ),
+    changedHours: adding(
+      head.changedHours,
+      (tag) => (policyOf(after, tag)?.hours ?? null) !== (policyOf(index, tag)?.hours ?? null),
+    ),
+  };
+}
+
+/** One that has changed again since it was `done` stays. */
+export function withoutDone(listed: ChangedTag[] | undefined, done: ChangedTag[]): ChangedTag[] | undefined {
+  const left = listed?.filter(
+    ({ tag, since }) => !done.some((other) => other.tag === tag && other.since === since),
+  );
+  return left?.length ? left : undefined;
 }
 
 export function changeConfig<T>(
@@ -93,7 +117,7 @@ export function changeConfig<T>(
         revision: head.revision + 1,
         changedAt: services.clock.now(),
         unannounced: unannounced.length > MOST_UNANNOUNCED ? ["*"] : unannounced,
-        newlyOrdered: newlyOrderedBy(config, changed, services.clock.now()),
+        ...tagsToRevisit(config, changed, services.clock.now()),
       },
       { policies, signingSecrets, pauses, ...content },
     );

@@ -6,7 +6,7 @@ import { newId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { changeConfig, readConfig } from "./config.ts";
-import { prepareForOrder } from "./ordered-tags.ts";
+import { prepareForPolicy } from "./policies-for-calls.ts";
 import { type ConditionalCall, checkPreconditions } from "./preconditions.ts";
 
 /** The list is unpaged, and a Lambda's reply holds 6 MB. */
@@ -39,7 +39,7 @@ export async function putPolicy(
   { headers, audit }: ConditionalCall,
 ): Promise<TagPolicy> {
   const settings = validateNewPolicy(body);
-  if (settings.ordered) await prepareForOrder(services, projectId);
+  await prepareForPolicy(services, projectId, settings);
   const tags = [settings.tag];
   const version = randomToken(services.random);
   return changeConfig(services, projectId, ({ policies }) => {
@@ -79,7 +79,7 @@ export async function updatePolicy(
   body: PolicyBody,
   { headers, audit }: ConditionalCall,
 ): Promise<TagPolicy> {
-  if (body.ordered) await prepareForOrder(services, projectId);
+  await prepareForPolicy(services, projectId, body);
   const version = randomToken(services.random);
   return changeConfig(services, projectId, ({ policies }) => {
     const existing = policies.find((policy) => policy.id === id);

@@ -7,11 +7,12 @@ import { type Gate, withoutExpired } from "../model/gate.ts";
 import type { BlockedReason } from "../model/opening.ts";
 import { namesTag, PROJECT_GATE } from "../model/pause.ts";
 import { mostRoomOf } from "../model/room.ts";
+import { withinHours } from "../model/sending-hours.ts";
 import { isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
 import { type Config, readConfig } from "../projects/config.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import { triggerView } from "../triggers/views.ts";
+import { isoTime, triggerView } from "../triggers/views.ts";
 import { withTrueNextRuns } from "./next-runs.ts";
 
 /** Judged by the gate alone. If that shows room, the trigger stands behind others, who wait for the same. */
@@ -35,7 +36,10 @@ function blockOf(
   gates: Map<string, Gate>,
   trigger: PendingRecord,
   now: number,
-): Pick<Trigger, "blockedBy" | "blockedReason"> {
+): Partial<Trigger> {
+  const moved = withinHours(config.index, trigger, now);
+  if (moved.next.at > now && moved !== trigger)
+    return { blockedReason: "hours", nextAttemptAt: isoTime(moved.next.at) };
   const pausedTag = trigger.definition.tags.find((tag) =>
     config.pauses.some((pause) => namesTag(pause, tag)),
   );

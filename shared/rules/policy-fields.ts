@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { secondsList } from "./field-kinds.ts";
+import { parseHours } from "./hours-syntax.ts";
 import { checkAtLeast, checkPolicyTag, checkThroughput, ThroughputSchema } from "./policy-values.ts";
 import { refuseField } from "./refusal.ts";
 import { patternPrefix } from "./tags.ts";
@@ -93,6 +94,12 @@ const ON_410: Kind<"disable" | null> = { schema: v.nullable(v.picklist(["disable
 
 const WEIGHT_SOURCE: Kind<string | null> = { ...PATTERN, check: parseWeightSource };
 
+const HOURS: Kind<string | null> = {
+  schema: v.nullable(v.pipe(v.string(), v.trim())),
+  default: null,
+  check: (hours, name) => void parseHours(hours, name),
+};
+
 const isSet = (value: unknown): boolean => value !== null;
 
 /**
@@ -161,6 +168,11 @@ export const POLICY_FIELDS = {
   ordered: field(FLAG, {
     description: "The tag's triggers go one at a time, in order, each through all its retries.",
     isEnough: (ordered) => ordered,
+  }),
+  hours: field(HOURS, {
+    description:
+      "When attempts may start, such as `MON-FRI 09:00-17:00`, in each trigger's zone unless one follows.",
+    isEnough: isSet,
   }),
   weightFrom: field(WEIGHT_SOURCE, {
     description:

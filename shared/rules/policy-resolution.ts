@@ -11,6 +11,7 @@ export interface PolicyIndex {
   byPrefix: Map<string, TagPolicy>;
   /** Longest first. Finding a tag's patterns takes a look-up per length, however many patterns there are. */
   prefixLengths: number[];
+  hasHours: boolean;
 }
 
 export interface Limits {
@@ -36,7 +37,12 @@ export function indexPolicies(policies: TagPolicy[]): PolicyIndex {
     else byPrefix.set(prefix, policy);
   }
   const lengths = new Set([...byPrefix.keys()].map((prefix) => prefix.length));
-  return { byTag, byPrefix, prefixLengths: [...lengths].sort((a, b) => b - a) };
+  return {
+    byTag,
+    byPrefix,
+    prefixLengths: [...lengths].sort((a, b) => b - a),
+    hasHours: policies.some(({ hours }) => hours),
+  };
 }
 
 export function policyCovers(policyTag: string, tag: string): boolean {

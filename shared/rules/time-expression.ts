@@ -33,6 +33,8 @@ const UNITS: [names: RegExp, one: Step][] = [
 // No step may exceed this, so the longest expression stays inside what a Date can hold.
 const CENTURY = { ms: 36_525 * DAY_MS, days: 36_525, months: 1200 };
 
+/** As EventBridge Scheduler writes a time. */
+const AT = /^at ?\((.*)\)$/i;
 const STEP = /^add ?([+-]?) ?(\d+) ?([a-z]+)$/;
 // As Java and Temporal write a zone, or after a space. Temporal may add that the calendar is the usual one.
 const ZONE_SUFFIX =
@@ -41,10 +43,11 @@ const DAY_OR_MONTH_FIRST = /^\d\d?[/-]\d\d?[/-]\d/;
 
 const ACCEPTED_FORMS =
   "Use now or an ISO 8601 time (2030-01-31T09:00:00Z, 2030-01-31 09:00), or a date such as 31 Jan 2030 9:00 AM, " +
-  "then any number of steps such as | add 2h. Only the scheduled time may be a cron, written cron(0 9 * * *)";
+  "then any number of steps such as | add 2h. Only the scheduled time may be a cron, written cron(0 9 * * *), or rate(90 minutes) or rrule(FREQ=DAILY)";
 
 export function parseTimeExpression(text: string, fieldName: string): TimeExpression {
   const [start = "", ...steps] = tidyExpression(text, fieldName)
+    .replace(AT, "$1")
     .split("|")
     .map((part) => part.trim());
   return {

@@ -1,27 +1,37 @@
-import { DAY_MS, startOfSecond } from "./durations.ts";
+import { DAY_MS, SECOND_MS, startOfSecond } from "./durations.ts";
 import { quote, refuseField } from "./refusal.ts";
 import { openSchedule, readSchedule } from "./schedules/kinds.ts";
+import { firstRunOf } from "./schedules/schedule.ts";
 import { addStep, evaluateTime, MAX_YEARS_AHEAD, parseTimeExpression } from "./time-expression.ts";
 import { isSameZone, parseTimezone } from "./time-zones.ts";
 import type { InputField, TimingInput } from "./trigger-input.ts";
 
-export const DEFAULT_PREVIEW_COUNT = 5;
-export const MAX_PREVIEW_COUNT = 200;
-
 // Later times have no four-digit year to be written with.
-const END_OF_YEAR_9999 = Date.UTC(10_000, 0, 1);
+export const END_OF_YEAR_9999 = Date.UTC(10_000, 0, 1);
 
-export type Timing =
-  | { kind: "one-shot"; at: number; isPast: boolean; expiresAt?: number; timezone?: string }
-  | { kind: "recurring"; schedule: string; firstRunAt: number; timezone?: string };
-
-export interface PreviewQuery {
-  scheduledAt: string;
+export interface SingleTime {
+  kind: "one-shot";
+  at: number;
+  isPast: boolean;
+  expiresAt?: number;
   timezone?: string;
-  /** A time, which `now` in `scheduledAt` then stands for. */
-  from?: string;
-  count: number;
+  /** How much of `at` is a spread's delay. */
+  spreadMs?: number;
 }
+
+export interface RecurringTime {
+  kind: "recurring";
+  schedule: string;
+  /** Before any spread. */
+  firstRunAt: number;
+  timezone?: string;
+  /** As given, or else the moment of the call. */
+  startsAt: number;
+  endOfCount?: number;
+  hasEnd?: boolean;
+}
+
+export type Timing = SingleTime | RecurringTime;
 
 type NameOf = (field: InputField) => string;
 
@@ -34,21 +44,28 @@ export function resolveTiming(input: TimingInput, now: number, nameOf: NameOf): 
 
 /**
  * For times that may be those of a stored trigger. `refusal` is what a new trigger would get for them: an expiry
- * that has passed, or a cron in a form that is no longer taken. It must not stop one that keeps them unchanged.
+ * that has passed, a rule that has ended, or a cron in a form that is no longer taken. It must not stop one that
+ * keeps them unchanged.
  */
 export function resolveStoredTiming(
   input: TimingInput,
   now: number,
   nameOf: NameOf,
 ): { timing: Timing; refusal?: unknown } {
-  const timing = resolveScheduledAt(input, now, nameOf);
+  const { timing, fault } = resolveScheduledAt(input, now, nameOf);
   try {
+    if (fault) refuseField(nameOf("scheduledAt"), fault);
     if (input.expiresAt !== undefined) {
       const runAt = timing.kind === "one-shot" ? timing.at : timing.firstRunAt;
       const expiresAt = checkedExpiry(input.expiresAt, timing.timezone, runAt, nameOf("expiresAt"));
       if (timing.kind === "one-shot") timing.expiresAt = expiresAt;
+      const latest = runAt + ((input.spreadSeconds ?? 1) - 1) * SECOND_MS;
+      if (latest > runAt && expiryOfRun(input.expiresAt, timing.timezone, latest) < latest)
+        refuseField(
+          nameOf("expiresAt"),
+          `is before the end of the spread (${iso(latest)}), so it might never be sent`,
+        );
     }
-    checkNewSchedule(timing, nameOf("scheduledAt"));
     return { timing };
   } catch (refusal) {
     return { timing, refusal };
@@ -72,28 +89,15 @@ export function resolveTime(
   return time;
 }
 
-/** The runs strictly after `from`, earliest first. */
-export function previewRuns(query: PreviewQuery, now: number): number[] {
-  const timezone = zoneOf(query, String);
-  const from = resolveTime(query.from ?? "now", timezone, now, "from");
-
-  const timing = resolveTiming(query, from, String);
-  const schedule = timing.kind === "recurring" ? openSchedule(timing.schedule, timing) : undefined;
-  const runs: number[] = [];
-  let run: number | undefined = timing.kind === "one-shot" ? timing.at : timing.firstRunAt;
-  while (run !== undefined && run > from && run < END_OF_YEAR_9999 && runs.length < query.count) {
-    runs.push(run);
-    run = schedule?.nextAfter(run);
-  }
-  return runs;
-}
-
 export function namesZone(scheduledAt: string): boolean {
   return readSchedule(scheduledAt, "scheduledAt")?.timezone !== undefined;
 }
 
 /** The zone that is given, or that the schedule names. */
-function zoneOf(input: Pick<TimingInput, "scheduledAt" | "timezone">, nameOf: NameOf): string | undefined {
+export function zoneOf(
+  input: Pick<TimingInput, "scheduledAt" | "timezone">,
+  nameOf: NameOf,
+): string | undefined {
   const [zoneField, timeField] = [nameOf("timezone"), nameOf("scheduledAt")];
   const given = input.timezone === undefined ? undefined : parseTimezone(input.timezone, zoneField);
   const named = readSchedule(input.scheduledAt, timeField)?.timezone;
@@ -103,15 +107,14 @@ function zoneOf(input: Pick<TimingInput, "scheduledAt" | "timezone">, nameOf: Na
   return given ?? named;
 }
 
-function checkNewSchedule(timing: Timing, fieldName: string): void {
-  const fault = timing.kind === "recurring" && openSchedule(timing.schedule, timing).fault?.();
-  if (fault) refuseField(fieldName, fault);
-}
-
-function resolveScheduledAt(input: TimingInput, now: number, nameOf: NameOf): Timing {
+function resolveScheduledAt(
+  input: TimingInput,
+  now: number,
+  nameOf: NameOf,
+): { timing: Timing; fault?: string } {
   const [text, fieldName, timezone] = [input.scheduledAt, nameOf("scheduledAt"), zoneOf(input, nameOf)];
   const schedule = readSchedule(text, fieldName)?.schedule;
-  if (schedule !== undefined) return resolveSchedule(schedule, timezone, now, fieldName);
+  if (schedule !== undefined) return resolveSchedule({ ...input, timezone }, schedule, now, nameOf);
 
   const expression = parseTimeExpression(text, fieldName);
   const at = evaluateTime(expression, timezone, now);
@@ -120,29 +123,44 @@ function resolveScheduledAt(input: TimingInput, now: number, nameOf: NameOf): Ti
     refuseField(fieldName, `must be at most ${MAX_YEARS_AHEAD} years ahead`);
   // Dropping the milliseconds must not turn `now` into a missed time.
   const isPast = expression.start === "now" ? at < startOfSecond(now) : at <= now;
-  return { kind: "one-shot", at, isPast, ...(timezone && { timezone }) };
+  return { timing: { kind: "one-shot", at, isPast, ...(timezone && { timezone }) } };
 }
 
 function resolveSchedule(
-  schedule: string,
-  timezone: string | undefined,
+  { timezone, startsAt: start }: TimingInput,
+  text: string,
   now: number,
-  fieldName: string,
-): Timing {
-  const firstRunAt = openSchedule(schedule, { timezone }, fieldName).nextAfter(now);
-  if (firstRunAt === undefined) {
+  nameOf: NameOf,
+): { timing: RecurringTime; fault?: string } {
+  const fieldName = nameOf("scheduledAt");
+  const given = start === undefined ? undefined : resolveTime(start, timezone, now, nameOf("startsAt"));
+  const startsAt = given ?? startOfSecond(now);
+  const schedule = openSchedule(text, { timezone, startsAt }, fieldName);
+  const { hasEnd, endOfCount } = schedule;
+  const first = firstRunOf(schedule, given, now);
+  if (first === undefined && !hasEnd)
+    refuseField(fieldName, `never matches: no day has such a run as ${quote(text)} names`);
+  if (first !== undefined && isTooFarAhead(first, now, timezone)) {
     refuseField(
       fieldName,
-      `has a cron that never matches, ${quote(schedule)}: none of its months has such a day`,
+      `must be at most ${MAX_YEARS_AHEAD} years ahead; this ${text.split("(")[0]} first runs at ${iso(first)}`,
     );
   }
-  if (isTooFarAhead(firstRunAt, now, timezone)) {
-    refuseField(
-      fieldName,
-      `must be at most ${MAX_YEARS_AHEAD} years ahead; this cron first runs at ${iso(firstRunAt)}`,
-    );
-  }
-  return { kind: "recurring", schedule, firstRunAt, ...(timezone && { timezone }) };
+  return {
+    timing: {
+      kind: "recurring",
+      schedule: text,
+      firstRunAt: first ?? now,
+      startsAt,
+      endOfCount,
+      hasEnd,
+      ...(timezone && { timezone }),
+    },
+    fault:
+      first === undefined
+        ? "has no run left: its COUNT or UNTIL is reached, or it never matches"
+        : schedule.fault?.(),
+  };
 }
 
 function checkedExpiry(text: string, timezone: string | undefined, runAt: number, fieldName: string): number {

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { choice, count, type FieldKind, FLAG, seconds, TARGET_URL, TIME, text } from "./field-kinds.ts";
+import { parseHours } from "./hours-syntax.ts";
 import { MAX_TIMEOUT_SECONDS, RETRY_DELAYS, RETRY_ON } from "./policy-fields.ts";
 import { parseTags } from "./tags.ts";
 import { Label, mapOf, Name, Text } from "./text-schemas.ts";
@@ -66,6 +67,14 @@ const WEIGHTS: FieldKind<Record<string, number>> = {
   toText: weightsAsText,
 };
 
+const HOURS: FieldKind<string> = {
+  ...text(Text, "hours"),
+  check: (hours, name) => parseHours(hours, name).text,
+};
+
+export const MAX_RUNS = 1_000_000_000;
+export const MAX_SPREAD_SECONDS = 86_400;
+
 /**
  * All that a call can say of a trigger, besides its request's method, headers and body. The API's headers, items and
  * replies, the client's types, the CLI's options, the columns of `import` and the dashboard's forms come from here.
@@ -80,7 +89,8 @@ export const TRIGGER_FIELDS = {
   scheduledAt: field(TIME, {
     header: "ttr-scheduled-at",
     label: "Scheduled",
-    description: "`now`, an ISO 8601 time, either with `| add 5m`, or `cron(...)`.",
+    description:
+      "`now` or an ISO 8601 time, either with `| add 5m`; or `cron(...)`, `rate(...)` or `rrule(...)`.",
     edit: "own",
   }),
   tags: field(TAGS, {
@@ -202,6 +212,38 @@ export const TRIGGER_FIELDS = {
     example: "2031-01-01T00:00:00.000Z",
     edit: "leaves",
     needs: "customKey",
+  }),
+  startsAt: field(TIME, {
+    header: "ttr-starts-at",
+    label: "Starts",
+    description:
+      "No run is earlier. A rate, and a rule with no `DTSTART`, count from it. The default is now.",
+    example: "2030-01-31T09:00:00.000Z",
+    edit: "keeps",
+    needs: "recurring",
+  }),
+  maxRuns: field(count(1, MAX_RUNS), {
+    header: "ttr-max-runs",
+    label: "Most runs",
+    description: "A recurring trigger is `completed` after this many runs.",
+    example: "10",
+    edit: "replaces",
+    needs: "recurring",
+  }),
+  spreadSeconds: field(seconds(0, MAX_SPREAD_SECONDS), {
+    header: "ttr-spread",
+    label: "Spread",
+    description:
+      "Delays it, or each of its runs, by a fixed part of this that follows from its custom key or id.",
+    example: "10m",
+    edit: "replaces",
+  }),
+  hours: field(HOURS, {
+    header: "ttr-hours",
+    label: "Hours",
+    description: "When attempts may start, in the trigger's zone unless one is named after them.",
+    example: "MON-FRI 09:00-17:00",
+    edit: "replaces",
   }),
   callbackUrl: field(TARGET_URL, {
     header: "ttr-callback-url",

@@ -21,6 +21,8 @@ export interface TimingInput {
   timezone?: string;
   expiresAt?: string;
   runMissed?: boolean;
+  startsAt?: string;
+  spreadSeconds?: number;
 }
 
 export type InputField = FieldName;

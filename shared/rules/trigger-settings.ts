@@ -30,7 +30,7 @@ const NEEDS = {
   customKey: { isMet: ({ customKey }: Bearer) => customKey !== undefined, fault: "needs a custom key" },
   recurring: {
     isMet: ({ kind }: Bearer) => kind === "recurring",
-    fault: "is only for a cron, not for a single time",
+    fault: "is only for a cron, a rate or a rule, not for a single time",
   },
 };
 

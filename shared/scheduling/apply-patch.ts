@@ -1,7 +1,8 @@
 import { carriesBody } from "../contract/endpoint.ts";
 import { MAX_FORWARDED_HEADER_BYTES } from "../contract/size-limits.ts";
 import { keepingTime, rescheduled } from "../model/edits.ts";
-import { withSchedule } from "../model/recurrence.ts";
+import { retimed } from "../model/retime.ts";
+import { hasEnded } from "../model/runs.ts";
 import {
   type Definition,
   type DeliveryRecord,
@@ -11,14 +12,15 @@ import {
   type TriggerRecord,
 } from "../model/trigger.ts";
 import { refuseField } from "../rules/refusal.ts";
+import { spreadMsOf, spreadTime } from "../rules/spread.ts";
 import { addStep, MAX_YEARS_AHEAD, type TimeExpression } from "../rules/time-expression.ts";
-import { namesZone, resolveStoredTiming, resolveTiming } from "../rules/timing.ts";
+import { namesZone, resolveStoredTiming, resolveTiming, type SingleTime } from "../rules/timing.ts";
 import type { HeaderList, Method } from "../rules/trigger-input.ts";
 import { type GivenFields, patchedDefinition } from "../rules/trigger-settings.ts";
 import { checkWeights, type Weights } from "../rules/weights.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { MAX_URL_CHARACTERS, parseTarget } from "../sending/target-url.ts";
-import { isoTime } from "../triggers/views.ts";
+import { isoTime, optionalTime } from "../triggers/views.ts";
 import { givenTimeOf } from "./apply-submission.ts";
 
 /** Partial edits, as pure functions that throw refusals. */
@@ -101,37 +103,59 @@ function definitionOf(stored: Definition, patch: Patch): Definition {
 }
 
 function patchedRecurring(trigger: RecurringRecord, patch: Patch, now: number): RecurringRecord {
-  if (trigger.status === "cancelled")
-    throw new ApiError("Gone", "The trigger is cancelled, and can no longer be edited");
+  if (hasEnded(trigger))
+    throw new ApiError("Gone", `The trigger is ${trigger.status}, and can no longer be edited`);
   const definition = definitionOf(trigger.definition, patch);
   const { scheduledAt = trigger.schedule } = patch;
   const timezone = kept(patch.timezone, namesZone(scheduledAt) ? undefined : definition.timezone);
   const expiresAt = kept(patch.expiresAt, trigger.expiresAt);
-  const { timing, refusal } = resolveStoredTiming({ scheduledAt, timezone, expiresAt }, now, String);
+  const startsAt = kept(patch.startsAt, optionalTime(definition.startsAt) ?? undefined);
+  const { timing, refusal } = resolveStoredTiming(
+    { scheduledAt, timezone, expiresAt, startsAt },
+    now,
+    String,
+  );
   if (timing.kind !== "recurring")
-    refuseField("scheduledAt", "must be cron(...), as the trigger is recurring");
-  if (refusal && (patch.scheduledAt || patch.expiresAt)) throw refusal;
+    refuseField("scheduledAt", "must be cron(...), rate(...) or rrule(...), as the trigger is recurring");
+  if (refusal && (patch.scheduledAt || patch.expiresAt || patch.startsAt)) throw refusal;
   return {
-    ...withSchedule(trigger, timing, now),
+    ...trigger,
+    schedule: timing.schedule,
     definition: { ...definition, timezone: timing.timezone },
     expiresAt,
     overlap: kept(patch.overlap, trigger.overlap) === "skip" ? "skip" : undefined,
   };
 }
 
+/** The time that it has already holds its spread's delay, as an instance's holds that of its recurring trigger. */
+function withSpread(trigger: DeliveryRecord, patch: Patch, given: SingleTime, now: number): SingleTime {
+  const isKept = given.at === trigger.scheduledAt;
+  const timing = isKept ? { ...given, spreadMs: trigger.spreadMs } : given;
+  if (trigger.run || (isKept && patch.spreadSeconds === undefined)) return timing;
+  const name = { id: trigger.id, customKey: kept(patch.customKey, trigger.customKey) };
+  const spreadMs = spreadMsOf(kept(patch.spreadSeconds, trigger.definition.spreadSeconds), name);
+  return spreadTime(timing, spreadMs, patch.expiresAt ?? undefined, now);
+}
+
 function patchedDelivery(trigger: DeliveryRecord, patch: Patch, now: number): DeliveryRecord {
   const definition = definitionOf(trigger.definition, patch);
   const { scheduledAt = isoTime(trigger.scheduledAt), runMissed } = patch;
   const timezone = kept(patch.timezone, definition.timezone);
-  const timing = resolveTiming(
+  const given = resolveTiming(
     { scheduledAt, timezone, expiresAt: patch.expiresAt ?? undefined },
     now,
     String,
   );
-  if (timing.kind === "recurring")
+  if (given.kind === "recurring")
     refuseField("scheduledAt", "must be a time, as the trigger is not recurring");
+  const timing = withSpread(trigger, patch, given, now);
   const expiresAt = patch.expiresAt === undefined ? trigger.expiresAt : timing.expiresAt;
-  const redefined = { ...trigger, definition: { ...definition, timezone: timing.timezone }, expiresAt };
+  const redefined = {
+    ...trigger,
+    definition: { ...definition, timezone: timing.timezone },
+    expiresAt,
+    spreadMs: timing.spreadMs,
+  };
   if (timing.at === trigger.scheduledAt && !(runMissed && trigger.status === "skipped"))
     return keepingTime(redefined, now);
 
@@ -157,7 +181,8 @@ export function patched(trigger: TriggerRecord, patch: Patch, now: number): Trig
       ? patchedRecurring(trigger, patch, now)
       : patchedDelivery(trigger, patch, now);
   const keyed = { ...changed, customKey: kept(patch.customKey, trigger.customKey), declaredAs: undefined };
-  return { ...keyed, definition: patchedDefinition(keyed.definition, patch, keyed, now) };
+  const edited = { ...keyed, definition: patchedDefinition(keyed.definition, patch, keyed, now) };
+  return trigger.kind === "recurring" && edited.kind === "recurring" ? retimed(trigger, edited, now) : edited;
 }
 
 /** The time that a shift makes of another, in the trigger's zone. */

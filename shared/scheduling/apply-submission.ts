@@ -1,12 +1,13 @@
 import { type GivenTime, rescheduled, scheduled } from "../model/edits.ts";
-import { withSchedule } from "../model/recurrence.ts";
+import { retimed } from "../model/retime.ts";
 import type { Definition, DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import { isMissed } from "../rules/missed-times.ts";
+import { spreadMsOf } from "../rules/spread.ts";
 import type { Settings } from "../rules/trigger-fields.ts";
 import { editedSettings } from "../rules/trigger-settings.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Random } from "../runtime/random.ts";
-import type { Submission } from "./submissions.ts";
+import { type Submission, spreadFor } from "./submissions.ts";
 
 /** Creating and editing, as pure functions. */
 
@@ -62,12 +63,20 @@ export function created(
     callerTraceId: input.callerTraceId,
   };
   if (timing.kind === "recurring") {
-    const pending = { id: newId(now + 1, random), at: timing.firstRunAt, isPaidFor: true } as const;
+    const spreadMs = spreadMsOf(input.spreadSeconds, common);
+    const pending = {
+      id: newId(now + 1, random),
+      at: timing.firstRunAt + (spreadMs ?? 0),
+      isPaidFor: true,
+    } as const;
     return {
       ...common,
       kind: "recurring",
       status: "active",
       schedule: timing.schedule,
+      scheduledSince: timing.startsAt,
+      endOfCount: timing.endOfCount,
+      spreadMs,
       expiresAt: input.expiresAt,
       overlap: input.overlap && "skip",
       pending,
@@ -79,6 +88,7 @@ export function created(
     status: "registered",
     scheduledAt: at,
     expiresAt,
+    spreadMs: timing.spreadMs,
     turn: 0,
     ...common,
   };
@@ -86,20 +96,18 @@ export function created(
 }
 
 export function edited(trigger: TriggerRecord, submission: Submission, now: number): TriggerRecord {
-  const { input, timing, token, declaredAs } = submission;
+  const { input, timing, token, declaredAs } = spreadFor(submission, trigger);
   const definition = definitionOf(submission, trigger.definition);
   const common = { definition, definedBy: token, declaredAs, callerTraceId: input.callerTraceId };
   if (trigger.kind === "recurring" && timing.kind === "recurring") {
-    return {
-      ...withSchedule(trigger, timing, now),
-      ...common,
-      expiresAt: input.expiresAt,
-      overlap: input.overlap && "skip",
-    };
+    const { schedule } = timing;
+    if (schedule !== trigger.schedule) definition.startsAt = submission.settings.startsAt;
+    const fields = { schedule, expiresAt: input.expiresAt, overlap: input.overlap && ("skip" as const) };
+    return retimed(trigger, { ...trigger, ...common, ...fields }, now);
   }
   if (trigger.kind === "recurring" || timing.kind === "recurring")
     throw new Error("An edit keeps a trigger's kind");
 
-  const redefined = { ...trigger, ...common, expiresAt: timing.expiresAt };
+  const redefined = { ...trigger, ...common, expiresAt: timing.expiresAt, spreadMs: timing.spreadMs };
   return rescheduled(redefined, givenTimeOf(timing, input.runMissed, submission.askedAt), now);
 }

@@ -8,6 +8,7 @@ import { isNewlyNamed, saveCustomKey } from "../store/custom-keys.ts";
 import { LostRace, retryRaces } from "../store/races.ts";
 import { cancelRecord } from "../triggers/cancel.ts";
 import { withTicket } from "../triggers/issue-ticket.ts";
+import { withHours } from "../triggers/keep-hours.ts";
 import { logUnsent } from "../triggers/log-unsent.ts";
 import { withSkipNoted } from "../triggers/note-bad-news.ts";
 import { saveEdit } from "../triggers/save-edit.ts";
@@ -82,8 +83,10 @@ async function create(scheduling: Scheduling, submission: Submission, found: Fou
       services.clock.now(),
       services.random,
     );
-    const saved = await withTicket(services, await withSkipNoted(services, trigger), (ticketed) =>
-      saveWithBody(services, ticketed, submission.input.request.body),
+    const saved = await withTicket(
+      services,
+      await withSkipNoted(services, await withHours(services, trigger)),
+      (ticketed) => saveWithBody(services, ticketed, submission.input.request.body),
     );
     logUnsent(services, saved);
     return saved;

@@ -41,8 +41,9 @@ function changeFor(
   if (isUnchanged) return "unchanged";
   if (owner && isEditable(owner)) return owner.declaredAs === submission.declaredAs ? "unchanged" : "updated";
   const wasCancelled = owner ? shownStatusOf(owner) === "cancelled" : key?.wasCancelled;
-  if (wasCancelled || submission.timing.kind === "recurring") return "created";
-  // A one-shot that has been sent never fires again, even once retention has removed it.
+  const { timing, input } = submission;
+  if (wasCancelled || (timing.kind === "recurring" && !timing.hasEnd && !input.maxRuns)) return "created";
+  // A trigger that has reached its end never fires again, even once retention has removed it.
   return wasDeclared ? "unchanged" : "created";
 }
 

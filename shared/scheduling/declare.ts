@@ -19,7 +19,7 @@ import {
 import { API_TIMEOUT_SECONDS } from "../topology.ts";
 import { answerCall, type Call } from "../triggers/idempotent-calls.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { checkWeightsFit } from "./check-weights.ts";
+import { checkAgainstPolicies } from "./check-against-policies.ts";
 import { type Declaration, planDeclaration, replyFor } from "./declare-plan.ts";
 import { Budget } from "./quota-budget.ts";
 import { claimKeys, dropKeys } from "./scope-keys.ts";
@@ -176,7 +176,7 @@ export function declareScope(
           ...submission,
           declaredAs: fingerprints[at],
         }));
-      if (!call.isRepeat) await checkWeightsFit(services, caller.projectId, inputs);
+      if (!call.isRepeat) await checkAgainstPolicies(services, caller.projectId, timed);
       if (dryRun) return preview(services, caller, scope, submissionsFor(call));
       // Bad input is refused before even the lease is written.
       if (!call.isRepeat && timed.some(({ refusal }) => refusal))

@@ -1,5 +1,6 @@
 import type { Trigger } from "../contract/replies.ts";
 import { shifted } from "../model/edits.ts";
+import { hasEnded } from "../model/runs.ts";
 import { isPending, type PendingRecord, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
 import { addStep, type TimeExpression } from "../rules/time-expression.ts";
 import { sum } from "../runtime/collections.ts";
@@ -13,6 +14,7 @@ import { syncInstance } from "../triggers/sync-instance.ts";
 import { triggerView } from "../triggers/views.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { type Patch, patched, shiftIn } from "./apply-patch.ts";
+import { checkHoursMeet } from "./check-against-policies.ts";
 import { checkWeightsFit } from "./check-weights.ts";
 import { moveCustomKey } from "./move-custom-key.ts";
 
@@ -28,6 +30,9 @@ async function savePatch(
   now: number,
 ): Promise<TriggerRecord> {
   const changed = patched(trigger, patch, now);
+  // A change by filter cannot refuse halfway.
+  if (patch.fieldPrefix === "" && (patch.hours || patch.tags || patch.timezone !== undefined))
+    await checkHoursMeet(services, trigger.projectId, [{ ...changed.definition, nameOf: String }]);
   const saved = await moveCustomKey(services, trigger, changed.customKey, () =>
     saveEdit(services, trigger, changed, patch.body),
   );
@@ -55,7 +60,8 @@ export function patchByFilter(services: Services, call: FilterCall, patch: Patch
   const { tags } = patch;
   return changeByFilter(services, call, {
     reordering: tags && { tagsOf: () => tags },
-    appliesTo: (trigger): trigger is TriggerRecord => shownStatusOf(trigger) !== "cancelled",
+    appliesTo: (trigger): trigger is TriggerRecord =>
+      trigger.kind === "recurring" ? !hasEnded(trigger) : shownStatusOf(trigger) !== "cancelled",
     check: (trigger, now) => patched(trigger, patch, now),
     apply: async (trigger, now) => savePatch(services, await withNothingOwed(services, trigger), patch, now),
   });

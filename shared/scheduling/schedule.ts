@@ -1,5 +1,5 @@
 import type { ScheduleReply } from "../contract/replies.ts";
-import { runsOf } from "../model/recurrence.ts";
+import { runsOf } from "../model/runs.ts";
 import { shownStatusOf } from "../model/trigger.ts";
 import type { Caller } from "../projects/projects.ts";
 import type { TriggerInput } from "../rules/trigger-input.ts";
@@ -8,7 +8,7 @@ import type { Services } from "../runtime/services.ts";
 import { retryRaces } from "../store/races.ts";
 import { answerCall, type Call } from "../triggers/idempotent-calls.ts";
 import { isoTime } from "../triggers/views.ts";
-import { checkWeightsFit } from "./check-weights.ts";
+import { checkAgainstPolicies } from "./check-against-policies.ts";
 import type { Stored } from "./create-or-edit.ts";
 import { Budget } from "./quota-budget.ts";
 import { storeSubmissions, withinBudget } from "./store-submissions.ts";
@@ -30,7 +30,7 @@ function nextTimeOf({ trigger, operation }: Stored, now: number): number {
     return keepsRetry && trigger.next ? trigger.next.at : trigger.scheduledAt;
   }
   const { pending } = trigger;
-  return pending.at > now ? pending.at : (runsOf(trigger).nextAfter(now) ?? pending.at);
+  return pending.at > now || operation === "schedule" ? pending.at : (runsOf(trigger)(now) ?? pending.at);
 }
 
 function storeTriggers(
@@ -80,7 +80,7 @@ export function scheduleTriggers(
     fingerprint: () => digest("schedule", ...inputs.map(fingerprintOf)),
     check: (now) => withTimings(inputs, now),
     async work(call, timed) {
-      if (!call.isRepeat) await checkWeightsFit(services, caller.projectId, inputs);
+      if (!call.isRepeat) await checkAgainstPolicies(services, caller.projectId, timed);
       return storeTriggers(services, caller, call, timed);
     },
   });

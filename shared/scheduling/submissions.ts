@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { blankFor } from "../model/erasure.ts";
 import { isCancellable, isEditable, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
 import { refuseField } from "../rules/refusal.ts";
+import { spreadMsOf, spreadTime } from "../rules/spread.ts";
 import { parseTimeExpression } from "../rules/time-expression.ts";
 import { resolveStoredTiming, type Timing } from "../rules/timing.ts";
 import type { Settings } from "../rules/trigger-fields.ts";
@@ -72,14 +73,26 @@ export function withTimings(inputs: TriggerInput[], now: number): TimedInput[] {
   });
 }
 
+/** With a single time delayed by its spread, as that of the trigger with this name. */
+export function spreadFor(submission: Submission, name: { id: string; customKey?: string }): Submission {
+  const { input, timing, askedAt, refusal } = submission;
+  if (timing.kind === "recurring" || !input.spreadSeconds || refusal) return submission;
+  const spreadMs = spreadMsOf(input.spreadSeconds, name);
+  return { ...submission, timing: spreadTime(timing, spreadMs, input.expiresAt, askedAt) };
+}
+
 export function submissionsOf(call: Call, inputs: TimedInput[]): Submission[] {
-  return inputs.map((timed, index) => ({
-    id: idFromSeed(call.now, call.seed, index),
-    token: `${call.seed}${index}`,
-    askedAt: call.now,
-    isRepeat: call.isRepeat,
-    ...timed,
-  }));
+  return inputs.map((timed, index) => {
+    const id = idFromSeed(call.now, call.seed, index);
+    const submission = {
+      id,
+      token: `${call.seed}${index}`,
+      askedAt: call.now,
+      isRepeat: call.isRepeat,
+      ...timed,
+    };
+    return spreadFor(submission, { id: timed.input.triggerId ?? id, customKey: timed.input.customKey });
+  });
 }
 
 function comparable(headers: HeaderList): HeaderList {
@@ -136,7 +149,7 @@ export function requireEditable(submission: Submission, { owner }: Found): Trigg
   if (isSameKind(submission, owner)) return owner;
   const wanted =
     owner.kind === "recurring"
-      ? "cron(...), as the trigger is recurring"
+      ? "cron(...), rate(...) or rrule(...), as the trigger is recurring"
       : "a time, as the trigger is not recurring";
   refuseField(nameOf("scheduledAt"), `must be ${wanted}`);
 }

@@ -19,6 +19,11 @@ export interface ConfigContent {
   pauses: PauseRecord[];
 }
 
+export interface ChangedTag {
+  tag: string;
+  since: number;
+}
+
 /** Small enough to read before every batch of attempts; the content is fetched when `revision` changes. */
 export interface ConfigHead extends Versioned {
   projectId: string;
@@ -28,7 +33,9 @@ export interface ConfigHead extends Versioned {
   /** Tags of changed policies whose gates have yet to be woken. */
   unannounced: string[];
   /** Tags and patterns that have become `ordered`, while their older triggers get tickets. */
-  newlyOrdered?: { tag: string; since: number }[];
+  newlyOrdered?: ChangedTag[];
+  /** Those whose hours have changed, while their triggers get new times. */
+  changedHours?: ChangedTag[];
   /** The kinds of owners that have ever had a set of secrets. */
   secretOwners?: SecretOwner["kind"][];
   alerts?: AlertTarget;
@@ -45,7 +52,7 @@ export async function readConfigHead(services: Services, projectId: string): Pro
 }
 
 export function saveConfigHead(services: Services, head: ConfigHead): Promise<ConfigHead> {
-  const isDue = head.unannounced.length > 0 || head.newlyOrdered !== undefined;
+  const isDue = head.unannounced.length > 0 || (head.newlyOrdered ?? head.changedHours) !== undefined;
   const due = isDue ? ({ section: "gates", at: head.changedAt } as const) : undefined;
   return saveRecord(services, keyOf(head.projectId), head, {
     ...dueAttributes(due, head.projectId),

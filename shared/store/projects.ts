@@ -21,6 +21,8 @@ export interface ProjectRecord extends Versioned {
   isIndexed?: true;
   /** From just before its first policy with `ordered`. */
   usesOrderSince?: number;
+  /** Likewise for `hours`. */
+  usesHoursSince?: number;
 }
 
 const ALL_PROJECTS = "projects";

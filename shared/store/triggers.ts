@@ -1,4 +1,5 @@
 import { awaitsOnlyErasure } from "../model/erasure.ts";
+import { hasEnded } from "../model/runs.ts";
 import { attentionAt, filteredOutcomeOf, type TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { readRecords } from "./batches.ts";
@@ -40,7 +41,7 @@ function dueOf(trigger: TriggerRecord): Due | undefined {
 
 function attributesOf(services: Services, trigger: TriggerRecord): Attributes {
   const due = dueOf(trigger);
-  const isFinished = !due && (trigger.kind === "recurring" ? trigger.status === "cancelled" : !trigger.next);
+  const isFinished = !due && (trigger.kind === "recurring" ? hasEnded(trigger) : !trigger.next);
   const execution = trigger.kind === "recurring" ? undefined : trigger.execution;
   const isListed = trigger.kind !== "callback" && !trigger.isErased;
   // An instance cancelled long before its run must still be there then, or it would be created again.

@@ -1,5 +1,6 @@
 import type { Trigger } from "../contract/replies.ts";
 import { paused, resumed } from "../model/recurrence.ts";
+import { hasEnded } from "../model/runs.ts";
 import type { RecurringRecord } from "../model/trigger.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
@@ -25,7 +26,7 @@ async function changeRecurring(
       throw new ApiError("Conflict", `Only a recurring trigger can be paused or resumed; this is ${hint}`);
     }
     const { trigger } = await syncInstance(services, stored);
-    if (trigger.status === "cancelled") throw new ApiError("Gone", "The trigger is already cancelled");
+    if (hasEnded(trigger)) throw new ApiError("Gone", `The trigger is already ${trigger.status}`);
     const changed = change(trigger, services.clock.now());
     return changed === trigger ? trigger : saveTrigger(services, changed);
   });

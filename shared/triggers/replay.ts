@@ -11,12 +11,15 @@ import { wakeTriggers } from "../wake-ups/wake.ts";
 import { createOwedCallback } from "./callbacks.ts";
 import { readRecurringOf, requireTrigger } from "./find.ts";
 import { withTicket } from "./issue-ticket.ts";
+import { withHours } from "./keep-hours.ts";
 import { OverviewCounts } from "./overview-counts.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 import { triggerView } from "./views.ts";
 
 export function isReplayable(trigger: TriggerRecord): trigger is DeliveryRecord {
-  return ["completed", "expired", "skipped", "retrying"].includes(trigger.status);
+  return (
+    trigger.kind !== "recurring" && ["completed", "expired", "skipped", "retrying"].includes(trigger.status)
+  );
 }
 
 /** It goes behind all that were due at `askedAt`, unless it has a ticket. The caller sends the wake-up and flushes the counts. Throws `LostRace`. */
@@ -33,8 +36,10 @@ export async function replayRecord(
   const run = settled.run && isCronCancelled ? { ...settled.run, isDetached: true as const } : settled.run;
   const now = services.clock.now();
   const replayedAt = settled.ticket ? settled.replayedAt : askedAt;
-  const queued = await withTicket(services, replayed({ ...settled, run, replayedAt }, now), (ticketed) =>
-    saveTrigger(services, ticketed),
+  const queued = await withTicket(
+    services,
+    await withHours(services, replayed({ ...settled, run, replayedAt }, now)),
+    (ticketed) => saveTrigger(services, ticketed),
   );
   counts.addReplay(settled);
   await removeOutdated(services, settled, queued);
@@ -48,7 +53,10 @@ export async function replayTrigger(services: Services, projectId: string, id: s
     const trigger = await requireTrigger(services, projectId, id);
     if (!isReplayable(trigger)) {
       const rule = "Only a completed, expired, skipped or retrying trigger can be replayed";
-      throw new ApiError("Conflict", `${rule}; this one is ${shownStatusOf(trigger)}`);
+      throw new ApiError(
+        "Conflict",
+        `${rule}; this one is ${trigger.kind === "recurring" ? "recurring" : shownStatusOf(trigger)}`,
+      );
     }
     firstTurn ??= trigger.turn;
     if (trigger.turn !== firstTurn && trigger.execution?.triggeredBy === "replay") {

@@ -1,6 +1,7 @@
 import type { Trigger } from "../contract/replies.ts";
 import { dueNow } from "../model/edits.ts";
 import { extraInstanceOf, withRecentRun } from "../model/recurrence.ts";
+import { hasEnded } from "../model/runs.ts";
 import { isPending, type RecurringRecord, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
 import type { Caller } from "../projects/projects.ts";
 import { quotaExceeded } from "../projects/quota.ts";
@@ -41,7 +42,7 @@ function makeDue(services: Services, caller: Caller, id: string, call: Call): Pr
       const mayExist = hasLostRace || call.isRepeat;
       const earlier = mayExist && (await readTrigger(services, { projectId, id: instanceId }));
       if (earlier) return earlier;
-      if (trigger.status !== "cancelled") return addInstance(services, caller, trigger, instanceId);
+      if (!hasEnded(trigger)) return addInstance(services, caller, trigger, instanceId);
     }
     if (isChangedBy(trigger, call)) return trigger;
     const now = services.clock.now();
@@ -50,7 +51,10 @@ function makeDue(services: Services, caller: Caller, id: string, call: Call): Pr
       return saveEdit(services, trigger, stampedBy(dueNow(trigger, now), call));
     }
     const status = shownStatusOf(trigger);
-    const hint = ["completed", "expired", "skipped"].includes(status) ? ". Replay it instead" : "";
+    const hint =
+      trigger.kind !== "recurring" && ["completed", "expired", "skipped"].includes(status)
+        ? ". Replay it instead"
+        : "";
     throw new ApiError(
       "Conflict",
       `Only a pending or recurring trigger can be run now; this one is ${status}${hint}`,

@@ -5,6 +5,7 @@ import type { Services } from "../runtime/services.ts";
 import { hasBody, saveWithBody } from "../store/bodies.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { withTicket } from "./issue-ticket.ts";
+import { withHours } from "./keep-hours.ts";
 import { logUnsent } from "./log-unsent.ts";
 import { withSkipNoted } from "./note-bad-news.ts";
 import { removeOutdated } from "./remove-outdated.ts";
@@ -29,8 +30,10 @@ export async function saveEdit(
     ...revised(before, isSameBody),
     updatedAt: services.clock.now(),
   };
-  const saved = await withTicket(services, await withSkipNoted(services, edited), (ticketed) =>
-    isSameBody ? saveTrigger(services, ticketed) : saveWithBody(services, ticketed, bytes),
+  const saved = await withTicket(
+    services,
+    await withSkipNoted(services, await withHours(services, edited)),
+    (ticketed) => (isSameBody ? saveTrigger(services, ticketed) : saveWithBody(services, ticketed, bytes)),
   );
   if (saved.status !== before.status) logUnsent(services, saved);
   await removeOutdated(services, before, saved);

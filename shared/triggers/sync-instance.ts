@@ -1,6 +1,7 @@
 import { unranked } from "../model/edits.ts";
 import { followUpsOf, owes, without } from "../model/follow-ups.ts";
 import {
+  counted,
   instanceOf,
   namingNext,
   overdueRuns,
@@ -8,6 +9,7 @@ import {
   ticked,
   withRecentRun,
 } from "../model/recurrence.ts";
+import { waitsForHours } from "../model/sending-hours.ts";
 import { ended } from "../model/transitions.ts";
 import type { DeliveryRecord, RecurringRecord } from "../model/trigger.ts";
 import { isPending } from "../model/trigger.ts";
@@ -23,6 +25,7 @@ import { readTrigger, readTriggers, saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { cancelDelivery, cancelListedRuns, cancelRuns } from "./cancel-runs.ts";
 import { withTicket } from "./issue-ticket.ts";
+import { withHours } from "./keep-hours.ts";
 import { logUnsent } from "./log-unsent.ts";
 import { withNewsNoted } from "./note-bad-news.ts";
 import { removeOutdated } from "./remove-outdated.ts";
@@ -35,8 +38,12 @@ export interface Recurring {
 /** An instance gets its own copy of the body, because it may outlive this definition. */
 export async function saveInstance(services: Services, instance: DeliveryRecord): Promise<DeliveryRecord> {
   const bytes = await readBlob(services, instance.definition.body);
-  const saved = await withTicket(services, instance, (ticketed) => saveWithBody(services, ticketed, bytes));
+  const saved = await withTicket(services, await withHours(services, instance), (ticketed) =>
+    saveWithBody(services, ticketed, bytes),
+  );
   logUnsent(services, saved);
+  // Its recurring trigger sends it only at its run's time.
+  if (waitsForHours(saved)) await wakeTriggers(services, [saved]);
   return saved;
 }
 
@@ -112,7 +119,7 @@ async function followCancel(
   };
 }
 
-/** Runs that were due before the pause are made or recorded as missed, as by a late tick. Any other is cancelled. */
+/** Runs that were due before the pause, or the edit that left it none, are made or recorded as missed, as by a late tick. Any other is cancelled. */
 async function followPause(
   services: Services,
   trigger: RecurringRecord,
@@ -120,7 +127,7 @@ async function followPause(
 ): Promise<Recurring> {
   if (!owes(trigger, "instance")) return { trigger };
   const { at } = trigger.pending;
-  const since = trigger.pause?.since ?? 0;
+  const since = trigger.pause?.since ?? trigger.updatedAt;
   const isMade = at <= since || stored?.execution !== undefined;
   if (isMade) await wakeTriggers(services, [stored ?? (await createInstance(services, trigger))]);
   else if (!stored) await takePendingId(services, trigger);
@@ -132,7 +139,7 @@ async function followPause(
   const lastRunAt = isMade ? at : trigger.lastRunAt;
   return {
     trigger: await saveTrigger(services, {
-      ...trigger,
+      ...(isMade ? counted(trigger) : trigger),
       ...without(trigger, followUpsOf(trigger, "instance")),
       lastRunAt,
     }),
@@ -158,9 +165,9 @@ async function follow(services: Services, trigger: RecurringRecord): Promise<Rec
   const { projectId, pending } = trigger;
   const stored = (await readTrigger(services, { projectId, id: pending.id })) as DeliveryRecord | undefined;
   if (trigger.status === "cancelled") return followCancel(services, trigger, stored);
-  if (trigger.status === "paused") return followPause(services, trigger, stored);
+  if (trigger.status !== "active") return followPause(services, trigger, stored);
   if (stored?.isErased)
-    return renameInstance(services, trigger, { after: pending.at, lastRunAt: trigger.lastRunAt });
+    return renameInstance(services, counted(trigger), { after: pending.at, lastRunAt: trigger.lastRunAt });
   if (!stored?.run) return { trigger, instance: await createInstance(services, trigger) };
   if (stored.run.revision >= trigger.revision) return { trigger, instance: stored };
 
@@ -182,7 +189,10 @@ async function follow(services: Services, trigger: RecurringRecord): Promise<Rec
 
   // An edit moved the run, but its instance had already started or ended: the new time needs a new one.
   const lastRunAt = hasStarted ? stored.run.at : trigger.lastRunAt;
-  return renameInstance(services, trigger, { after: Math.max(now, lastRunAt ?? now), lastRunAt });
+  return renameInstance(services, hasStarted ? counted(trigger) : trigger, {
+    after: Math.max(now, lastRunAt ?? now),
+    lastRunAt,
+  });
 }
 
 /**

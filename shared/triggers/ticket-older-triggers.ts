@@ -1,6 +1,6 @@
 import { keepingTime } from "../model/edits.ts";
 import { type DeliveryRecord, isUnfinished } from "../model/trigger.ts";
-import type { Config } from "../projects/config.ts";
+import { type Config, withoutDone } from "../projects/config.ts";
 import { limitsOf } from "../rules/policy-resolution.ts";
 import type { Services } from "../runtime/services.ts";
 import { readConfigHead, saveConfigHead } from "../store/configs.ts";
@@ -79,12 +79,9 @@ export async function ticketNewlyOrdered(services: Services, config: Config): Pr
   });
   await persevere(services, async () => {
     const head = await readConfigHead(services, projectId);
-    const left = head.newlyOrdered?.filter(
-      ({ tag, since }) => !done.some((other) => other.tag === tag && other.since === since),
-    );
     await saveConfigHead(services, {
       ...head,
-      newlyOrdered: left?.length ? left : undefined,
+      newlyOrdered: withoutDone(head.newlyOrdered, done),
       unannounced: [...new Set([...head.unannounced, ...tags])],
     });
   });

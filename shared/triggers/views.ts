@@ -1,5 +1,7 @@
 import type { Execution, Trigger } from "../contract/replies.ts";
 import { isTruncated } from "../model/response.ts";
+import { remainingRunsOf, startOf } from "../model/runs.ts";
+import { waitsForHours } from "../model/sending-hours.ts";
 import { sentToOf } from "../model/sent-to.ts";
 import { traceIdOf } from "../model/traces.ts";
 import {
@@ -67,7 +69,7 @@ export function triggerView(trigger: TriggerRecord): Trigger {
     cronExpiresAt: trigger.kind === "recurring" ? (trigger.expiresAt ?? null) : null,
     attempts: delivery?.execution?.attemptNumber ?? 0,
     blockedBy: null,
-    blockedReason: null,
+    blockedReason: waitsForHours(trigger) ? "hours" : null,
     lastError: lastErrorOf(trigger),
     progress: JSON.parse(delivery?.execution?.progress ?? "null"),
     method: definition.method,
@@ -78,6 +80,9 @@ export function triggerView(trigger: TriggerRecord): Trigger {
     weights: Object.fromEntries(definition.weights ?? []),
     customKey: trigger.customKey ?? null,
     ...shownSettings(definition, trigger),
+    startsAt: trigger.kind === "recurring" ? isoTime(startOf(trigger)) : null,
+    schedule: trigger.kind === "recurring" ? trigger.schedule : null,
+    remainingRuns: trigger.kind === "recurring" && definition.maxRuns ? remainingRunsOf(trigger) : null,
     cron: trigger.kind === "recurring" ? cronOf(trigger.schedule) : null,
     timezone: definition.timezone ?? null,
     recurringId: delivery?.run?.recurringId ?? null,

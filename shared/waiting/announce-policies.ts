@@ -5,6 +5,7 @@ import { policyCovers } from "../rules/policy-resolution.ts";
 import { type BacklogName, readBacklogList, unlistBacklogs } from "../store/backlog-list.ts";
 import { saveConfigHead } from "../store/configs.ts";
 import { unlessRaceLost } from "../store/races.ts";
+import { followChangedHours } from "../triggers/keep-hours.ts";
 import { ticketNewlyOrdered } from "../triggers/ticket-older-triggers.ts";
 import type { GateKeepers } from "./gate-keepers.ts";
 
@@ -48,7 +49,9 @@ export async function announcePolicies(keepers: GateKeepers, projectId: string):
   const configs = keepers.executor.configOf(projectId);
   const config = await configs.fresh();
   await wakeUnannounced(keepers, config);
-  if (!config.head.newlyOrdered) return;
-  await ticketNewlyOrdered(keepers.executor.services, config);
-  await wakeUnannounced(keepers, await configs.fresh());
+  if (config.head.newlyOrdered) {
+    await ticketNewlyOrdered(keepers.executor.services, config);
+    await wakeUnannounced(keepers, await configs.fresh());
+  }
+  if (config.head.changedHours) await followChangedHours(keepers.executor.services, config.head);
 }

@@ -4,6 +4,7 @@ import { closingSoon, draining, withFirstRank } from "../model/backlog.ts";
 import { passesOf } from "../model/front.ts";
 import type { Gate } from "../model/gate.ts";
 import { firstRankOf, type Waiter } from "../model/line.ts";
+import { isOutsideHours } from "../model/sending-hours.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { allFinished } from "../runtime/concurrency.ts";
@@ -49,7 +50,7 @@ function asDrainer({ id, services }: Executor, front: SeenFront, gate: Gate): Ga
   return { ...gate, backlog: front.isAll ? closingSoon(backlog, randomToken(services.random)) : backlog };
 }
 
-/** Waiters whose line is no longer the one for their tags come as newcomers again. Returns the rows that they left. */
+/** Waiters whose line is no longer the one for their tags, or whose hours have ended, come as newcomers again. Returns the rows that they left. */
 async function changeLines(keepers: GateKeepers, config: Config, waiters: DueWaiter[]): Promise<Waiter[]> {
   if (waiters.length === 0) return [];
   const positions = await passGates(keepers, config, waiters);
@@ -70,7 +71,9 @@ export async function serveRound(
   const waiters = front.waiters.flatMap((row, at) =>
     triggers[at] ? [{ ...dueTriggerOf(config, triggers[at]), row, passes: passes.get(row) }] : [],
   );
-  const isInItsLine = ({ line, row }: DueWaiter): boolean => line.join() === row.line.join();
+  const now = executor.services.clock.now();
+  const isInItsLine = ({ line, row, trigger }: DueWaiter): boolean =>
+    line.join() === row.line.join() && !isOutsideHours(config.index, trigger, now);
   // Those beyond the room take the place of any that another gate refuses.
   const next = new Set(room > 0 ? waiters.filter(isInItsLine) : []);
   const taken = executor.takeOn(waiters.filter((waiter) => next.has(waiter) || !isInItsLine(waiter)));

@@ -81,6 +81,10 @@ test("real requests and replies of every operation match the document", async ()
   await call("post /triggers/cancel", { json: { tag: "paused", cursor: null } });
   await call("patch /triggers/{id}", { id: ids.active, json: { overlap: "skip", headers: { a: null } } });
   await call("post /triggers/{id}/pause", { id: ids.active, json: { until: LATER } });
+  await call("post /triggers/{id}/backfill", {
+    id: ids.active,
+    json: { since: "now | add -1m", until: "now" },
+  });
   for (const action of ["run", "resume"]) await call(`post /triggers/{id}/${action}`, { id: ids.active });
   await call("post /triggers/update", { json: { status: "retrying", set: { tags: ["a"] } } });
   await call("post /triggers/erase", { json: { status: "expired" } });

@@ -28,6 +28,7 @@ const DEFAULTS = {
   breakerFailures: null,
   breakerProbeSeconds: null,
   fairBy: null,
+  hours: null,
   ordered: false,
 };
 const EMAILS = {

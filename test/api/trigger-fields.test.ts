@@ -11,7 +11,7 @@ test("no two fields share a header or a label", () => {
     expect(new Set(FIELD_LIST.map(([, field]) => field[part])).size).toBe(FIELD_LIST.length);
 });
 
-describe.each(SETTING_EXAMPLES)("$name", ({ name, field, text, value, shown, scheduledAt }) => {
+describe.each(SETTING_EXAMPLES)("$name", ({ name, field, text, value, shown, unset, scheduledAt }) => {
   const itemIn = (world: World, fields = {}) => ({
     url: world.target.url(),
     scheduledAt,
@@ -35,7 +35,7 @@ describe.each(SETTING_EXAMPLES)("$name", ({ name, field, text, value, shown, sch
   test("is not stored while it is unset or has its default", async () => {
     const world = await createWorld();
     const id = await create(world, { [name]: field.default ?? null });
-    expect((await world.trigger(id))[name]).toEqual(field.default ?? null);
+    expect((await world.trigger(id))[name]).toEqual(unset);
     expect(JSON.stringify(world.items())).not.toContain(`\\"${name}\\"`);
   });
 
@@ -45,7 +45,7 @@ describe.each(SETTING_EXAMPLES)("$name", ({ name, field, text, value, shown, sch
     const patch = async (json) => (await ok(world.api("PATCH", `/triggers/${id}`, { json }))).trigger[name];
     expect(await patch({ [name]: value })).toEqual(shown);
     expect(await patch({ headers: { a: "b" } })).toEqual(shown);
-    expect(await patch({ [name]: null })).toEqual(field.default ?? null);
+    expect(await patch({ [name]: null })).toEqual(unset);
   });
 
   test("fares in an edit that leaves it out as its entry says", async () => {

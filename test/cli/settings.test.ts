@@ -7,7 +7,7 @@ const rig = useLocalServer();
 
 test.each(SETTING_EXAMPLES)(
   "$name is an option of schedule and edit, a column of import and a field of apply",
-  async ({ name, field, text, value, shown, scheduledAt }) => {
+  async ({ name, field, text, value, shown, unset, scheduledAt }) => {
     const project = await rig.newProject();
     const cli = cliFor(project);
     const { url } = rig.target;
@@ -22,7 +22,7 @@ test.each(SETTING_EXAMPLES)(
     expect((await withKey("a"))[name]).toEqual(shown);
     expect((await cli("triggers", id)).stdout).toContain(field.label);
     const removal = field.placeholder ? [flag, "none"] : [flag.replace("--", "--no-")];
-    expect((await cli("edit", id, ...removal, "--json")).json()[name]).toEqual(field.default ?? null);
+    expect((await cli("edit", id, ...removal, "--json")).json()[name]).toEqual(unset);
 
     await cli("import", fileWith(`url,scheduledAt,customKey,${name}\n${url},${scheduledAt},b,"${text}"\n`));
     expect((await withKey("b"))[name]).toEqual(shown);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { ambiguityOf, unambiguousCron } from "../../shared/rules/cron-ambiguity.ts";
-import { previewRuns } from "../../shared/rules/timing.ts";
+import { previewRuns } from "../../shared/rules/preview.ts";
 import { NOW, refusalOf, SEED, timingOf } from "./fixtures.ts";
 import { nextRun } from "./next-run.ts";
 

@@ -1,7 +1,7 @@
 import { CronExpressionParser } from "cron-parser";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { previewRuns } from "../../shared/rules/timing.ts";
+import { previewRuns } from "../../shared/rules/preview.ts";
 import { iso, NOW, refusalOf, SEED, timingOf } from "./fixtures.ts";
 import { nextRun } from "./next-run.ts";
 

@@ -59,6 +59,7 @@ describe("a new policy", () => {
       breakerFailures: null,
       breakerProbeSeconds: null,
       fairBy: null,
+      hours: null,
       ordered: false,
     });
   });

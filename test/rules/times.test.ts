@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { DateTime } from "luxon";
 import { describe, expect, it } from "vitest";
-import { expiryOfRun, previewRuns } from "../../shared/rules/timing.ts";
+import { previewRuns } from "../../shared/rules/preview.ts";
+import { expiryOfRun } from "../../shared/rules/timing.ts";
 import { ApiError } from "../../shared/runtime/errors.ts";
 import { iso, NOW, refusalOf, SEED, timingOf } from "./fixtures.ts";
 import { referenceZone } from "./reference-zone.ts";

@@ -1,7 +1,7 @@
 import moment from "moment-timezone";
 import { afterEach, expect, it, vi } from "vitest";
 import { zoneData } from "../../lib/build/zone-data.ts";
-import { previewRuns } from "../../shared/rules/timing.ts";
+import { previewRuns } from "../../shared/rules/preview.ts";
 import shipped from "../../shared/rules/zone-data.json" with { type: "json" };
 import { withNewerRules } from "../../shared/rules/zone-rules.ts";
 import { iso, NOW } from "./fixtures.ts";

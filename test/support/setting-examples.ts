@@ -11,6 +11,8 @@ export const SETTING_EXAMPLES = SHOWN_SETTING_LIST.map(([name, field]) => {
     text,
     value,
     shown: field.fromStored ? expect.stringMatching(/^\d{4}-.*Z$/) : value,
+    // A recurring trigger always has a start.
+    unset: name === "startsAt" ? expect.not.stringContaining(text) : (field.default ?? null),
     scheduledAt: field.needs === "recurring" ? "cron(0 9 * * *)" : "now | add 1m",
   };
 });

@@ -90,6 +90,7 @@ export const OPERATIONS: Record<string, Row> = {
   dismissByFilter: changes("triggers.dismiss", undefined, { tag: "a" }),
   cancelTrigger: changes("trigger.cancel", "pending"),
   runTrigger: changes("trigger.run", "cron"),
+  backfillTrigger: changes("trigger.backfill", "cron", { since: "now | add -2y", until: "now | add -23h" }),
   pauseTrigger: changes("trigger.pause", "cron"),
   resumeTrigger: changes("trigger.resume", "pausedCron"),
   eraseTrigger: changes("trigger.erase", "pending"),

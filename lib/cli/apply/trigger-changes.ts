@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { spreadMsOf } from "../../../shared/rules/spread.ts";
 import { resolveStoredTiming, type Timing } from "../../../shared/rules/timing.ts";
 import { SHOWN_SETTING_LIST } from "../../../shared/rules/trigger-fields.ts";
 import {
@@ -45,8 +46,12 @@ function shownChanges(trigger: Trigger, item: DeclaredItem, method: string): Fie
   const pairs: Record<string, [before: unknown, after: unknown]> = {
     method: [trigger.method, method],
     scheduledAt: [
-      trigger.cron === null ? trigger.scheduledAt : `cron(${trigger.cron})`,
-      isCron ? timing.schedule : isoOrNull(timing.at),
+      trigger.schedule ?? trigger.scheduledAt,
+      isCron
+        ? timing.schedule
+        : isoOrNull(
+            timing.at + (spreadMsOf(item.spreadSeconds ?? undefined, { ...item, id: trigger.id }) ?? 0),
+          ),
     ],
     timezone: [trigger.timezone, timing.timezone ?? null],
     expiresAt: [trigger.expiresAt, isCron ? trigger.expiresAt : isoOrNull(timing.expiresAt)],

@@ -3,10 +3,16 @@ import type { Duecall, Trigger } from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
 import { badInput, Failure } from "../failure.ts";
 import { once } from "../option-values.ts";
-import { print, printJson } from "../output/terminal.ts";
+import { counted, print, printJson } from "../output/terminal.ts";
 import { toSecond } from "../output/views.ts";
 
 type NamingFlags = ApiFlags & { key?: string };
+type BackfillFlags = NamingFlags & {
+  since: string;
+  until: string;
+  dryRun?: boolean;
+  idempotencyKey?: string;
+};
 
 function triggerCommand(parent: Command, name: string, summary: string): Command {
   return apiCommand(parent, `${name} [trigger-id]`, summary).option(
@@ -29,11 +35,11 @@ function printState(trigger: Trigger, flags: ApiFlags): void {
   if (flags.json) printJson(trigger);
   else if (status === "paused") print(`Paused ${id} until ${toSecond(pausedUntil) ?? "it is resumed"}`);
   else if (status === "active") print(`Resumed ${id}, next run at ${toSecond(nextAttemptAt)}`);
-  else print(`${id} has no run left before its expiry, and has ended`);
+  else print(`${id} has no run left, and has ended`);
 }
 
 export function addCronCommand(program: Command): void {
-  const cron = program.command("cron").description("Pause or resume a recurring trigger");
+  const cron = program.command("cron").description("Pause, resume or backfill a recurring trigger");
   triggerCommand(cron, "pause", "Make no runs until it is resumed")
     .option("--until <time>", 'resume by itself then, such as "now | add 2h"', once)
     .addHelpText("after", examples('cron pause --key weekly-digest --until "now | add 1d"'))
@@ -48,6 +54,20 @@ export function addCronCommand(program: Command): void {
       printState(await duecall.triggers.resume(await chosenId(duecall, given, flags)), flags);
     },
   );
+  triggerCommand(cron, "backfill", "Send the runs of a past period now, oldest first")
+    .requiredOption("--since <time>", "the period's start, in the trigger's zone", once)
+    .requiredOption("--until <time>", "its end, included", once)
+    .option("--dry-run", "only count the runs")
+    .option("--idempotency-key <key>", "makes repeating this command safe for 24 hours", once)
+    .addHelpText("after", examples("cron backfill --key nightly --since 2026-03-01 --until 2026-03-07"))
+    .action(async (given: string | undefined, flags: BackfillFlags) => {
+      const { since, until, dryRun, idempotencyKey } = flags;
+      const duecall = connect(flags);
+      const id = await chosenId(duecall, given, flags);
+      const reply = await duecall.triggers.backfill(id, { since, until, dryRun }, { idempotencyKey });
+      if (flags.json) printJson(reply);
+      else print(`${dryRun ? "Would add" : "Added"} ${counted(reply.count, "run")}, due now`);
+    });
 }
 
 export function addRunCommand(program: Command): void {

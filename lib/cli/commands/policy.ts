@@ -31,6 +31,7 @@ interface PolicyFlags extends ApiFlags {
   breakerProbe?: Clearable<number>;
   fairBy?: Clearable<string>;
   ordered?: boolean;
+  hours?: string;
 }
 
 const tidy = (text: string): string => text.trim().toLowerCase();
@@ -79,6 +80,7 @@ function changeOf(flags: PolicyFlags): PolicyChange {
     breakerProbeSeconds: value(flags.breakerProbe),
     fairBy: value(flags.fairBy),
     ordered: flags.ordered,
+    hours: flags.hours && tidy(flags.hours) === NONE ? null : flags.hours,
   };
 }
 
@@ -149,6 +151,7 @@ export function addPolicyCommand(program: Command): void {
       textOrNone,
     )
     .option("--weight-from <place>", "an answer's real weight, such as body:usage.total_tokens", textOrNone)
+    .option("--hours <hours>", "when attempts may start, such as 'MON-FRI 09:00-17:00', or none")
     .option("--ordered", "send one at a time, in order, each through all its retries")
     .option("--no-ordered", "let triggers pass each other")
     .addHelpText(

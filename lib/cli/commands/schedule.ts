@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
+import { TRIGGER_FIELDS } from "../../../shared/rules/trigger-fields.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
-import { Failure } from "../failure.ts";
+import { badInput, Failure } from "../failure.ts";
 import { collect, collectList, once, parseCount } from "../option-values.ts";
 import { print, printJson, warn } from "../output/terminal.ts";
 import { toSecond } from "../output/views.ts";
@@ -76,20 +77,44 @@ export function addScheduleCommand(program: Command): void {
 }
 
 interface PreviewFlags extends ApiFlags {
+  hours?: string;
+  startsAt?: string;
+  maxRuns?: number;
+  spread?: string;
+  key?: string;
   timezone?: string;
   from?: string;
   count?: number;
 }
 
 export function addPreviewCommand(program: Command): void {
-  apiCommand(program, "preview <time>", "Show when a time or cron would run, in UTC")
+  apiCommand(program, "preview <time>", "Show when a time or schedule would run, in UTC")
     .option("--timezone <zone>", "IANA zone of a cron, or of a time with no offset (default: UTC)")
     .option("--from <time>", "list the runs after this (default: now)")
     .option("-n, --count <count>", "how many runs", parseCount)
+    .option("--hours <hours>", "move runs to these hours, such as 08:00-21:00")
+    .option("--starts-at <time>", "no run is earlier (default: now)")
+    .option("--max-runs <count>", "end after this many runs", parseCount)
+    .option("--spread <duration>", "delay runs as this spread does for --key")
+    .option("-k, --key <custom-key>", "the trigger's custom key")
     .addHelpText("after", examples('preview "cron(30 2 * * *)" --timezone Europe/Paris'))
     .action(async (scheduledAt: string, flags: PreviewFlags) => {
-      const { timezone, from, count } = flags;
-      const times = await connect(flags).preview({ scheduledAt, timezone, from, count });
+      const { timezone, from, count, hours, startsAt, maxRuns, spread, key: customKey } = flags;
+      if (spread && !customKey) throw badInput("--spread needs --key, from which its delay follows.");
+      const spreadSeconds =
+        (spread && TRIGGER_FIELDS.spreadSeconds.fromText(spread, "--spread")) || undefined;
+      const query = {
+        scheduledAt,
+        timezone,
+        from,
+        count,
+        hours,
+        startsAt,
+        maxRuns,
+        spreadSeconds,
+        customKey,
+      };
+      const times = await connect(flags).preview(query);
       if (flags.json) return printJson(times);
       for (const time of times) print(`${toSecond(time)}`);
       if (times.length === 0) warn("That time is not in the future.");

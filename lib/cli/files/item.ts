@@ -63,11 +63,18 @@ export function checkedItem(fields: unknown, { mayBeStored = false } = {}): Trig
 }
 
 /** A checked item's times are all text. */
-export function timingInputOf({ scheduledAt, timezone, expiresAt, runMissed }: TriggerItem): TimingInput {
+export function timingInputOf({
+  scheduledAt,
+  timezone,
+  expiresAt,
+  runMissed,
+  startsAt,
+}: TriggerItem): TimingInput {
   return {
     scheduledAt: String(scheduledAt),
     timezone,
     expiresAt: expiresAt?.toString(),
     runMissed,
+    startsAt: startsAt?.toString(),
   };
 }

@@ -42,7 +42,7 @@ const COLUMNS: Columns<UnderstoodRow> = {
   REQUEST: (row) => `${row.method} ${row.url}`,
   TAGS: (row) => row.tags.join(",") || null,
   KEY: (row) => row.customKey,
-  CRON: (row) => row.cron,
+  RECURS: (row) => row.cron,
 };
 
 /** What importing a checked file would do, leaving out the rows that were imported before. */
@@ -65,7 +65,7 @@ export async function dryRunOf(path: string, options: RowOptions, alreadyImporte
       line,
       scheduledAt: new Date(isCron ? timing.firstRunAt : timing.at).toISOString(),
       timezone: timing.timezone ?? "UTC",
-      cron: isCron ? cronOf(timing.schedule) : null,
+      cron: isCron ? (cronOf(timing.schedule) ?? timing.schedule) : null,
       method: item.method,
       url: maskUrl(String(item.url)),
       tags: item.tags ?? [],

@@ -45,6 +45,7 @@ function itemOf(fields: unknown, options: RowOptions): Pick<ImportRow, "item" | 
         scheduledAt: inDateOrder(given.scheduledAt, dateOrder, "scheduledAt"),
       }),
       expiresAt: inDateOrder(given.expiresAt, dateOrder, "expiresAt"),
+      ...("startsAt" in given && { startsAt: inDateOrder(given.startsAt, dateOrder, "startsAt") }),
       timezone: given.timezone ?? (hasOwnZone ? undefined : timezone),
       runMissed: given.runMissed ?? runMissed,
     },

@@ -65,13 +65,14 @@ function retriesOf(policy: PolicySettings): string | null {
 }
 
 function flowOf(policy: PolicySettings): string | null {
-  const { on410, breakerFailures, breakerProbeSeconds, fairBy, ordered, weightFrom } = policy;
+  const { on410, breakerFailures, breakerProbeSeconds, fairBy, ordered, weightFrom, hours } = policy;
   const parts = [
     on410 && "disabled by a 410",
     breakerFailures && `breaker after ${breakerFailures}`,
     breakerProbeSeconds && `probe every ${breakerProbeSeconds}s`,
     fairBy && `fair by ${fairBy}`,
     ordered && "ordered",
+    hours && `hours ${hours}`,
     weightFrom && `weight from ${weightFrom}`,
   ];
   return parts.filter(Boolean).join(", ") || null;
@@ -105,13 +106,18 @@ export function printTrigger(trigger: Trigger, attempts: Execution[]): void {
     ...Object.fromEntries(settingsAsText(trigger)),
     "Custom key": trigger.customKey,
     Status: statusOf(trigger),
-    "Waits for": trigger.blockedReason && `${trigger.blockedBy ?? "the project"} (${trigger.blockedReason})`,
+    "Waits for":
+      trigger.blockedReason === "hours"
+        ? "its hours"
+        : trigger.blockedReason && `${trigger.blockedBy ?? "the project"} (${trigger.blockedReason})`,
     Request: `${trigger.method} ${trigger.url}`,
     Headers: trigger.headerNames.join(", "),
     Body: trigger.bodySize === 0 ? null : counted(trigger.bodySize, "byte"),
     Tags: trigger.tags.join(", "),
     Weights: weightsAsText(trigger.weights),
     Cron: trigger.cron,
+    Schedule: trigger.cron ? null : trigger.schedule,
+    "Runs left": trigger.remainingRuns,
     Overlap: trigger.overlap,
     "Paused until": toSecond(trigger.pausedUntil),
     "Time zone": trigger.timezone,

@@ -1,8 +1,10 @@
 import { tidyExpression } from "../time-expression.ts";
 import { BARE_CRON, cron } from "./cron.ts";
+import { rate } from "./rate.ts";
+import { rrule } from "./rule.ts";
 import type { Schedule, ScheduleContext, ScheduleKind } from "./schedule.ts";
 
-const KINDS: Record<string, ScheduleKind> = { cron };
+const KINDS: Record<string, ScheduleKind> = { cron, rate, rrule };
 
 const WRAPPED = new RegExp(String.raw`^(${Object.keys(KINDS).join("|")}) ?\((.*)\)$`, "i");
 

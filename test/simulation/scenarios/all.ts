@@ -8,6 +8,7 @@ import { customKeyRaces } from "./custom-key-races.ts";
 import { disabledTag } from "./disabled-tag.ts";
 import { echoedSecrets } from "./echoed-secrets.ts";
 import { headStarts } from "./head-starts.ts";
+import { hours } from "./hours.ts";
 import { jobs } from "./jobs.ts";
 import { moves } from "./moves.ts";
 import { orderedChanges } from "./ordered-changes.ts";
@@ -33,6 +34,7 @@ export const SCENARIOS: Scenario[] = [
   cronControls,
   headStarts,
   repeatedKeys,
+  hours,
   moves,
   partialEdits,
 ];

@@ -17,7 +17,7 @@ type NumberName =
   | "breakerFailures"
   | "breakerProbeSeconds";
 
-type TextName = "fairBy" | "weightFrom" | "retryDelaysSeconds";
+type TextName = "fairBy" | "hours" | "weightFrom" | "retryDelaysSeconds";
 
 /** A policy as the form holds it: numbers are text, and empty when they are not set. */
 export interface PolicyDraft
@@ -44,6 +44,7 @@ export function draftOf(policy: Partial<PolicySettings>): PolicyDraft {
     retryMaxDelaySeconds: String(policy.retryMaxDelaySeconds ?? ""),
     retryDelaysSeconds: RETRY_DELAYS.toText(policy.retryDelaysSeconds ?? []),
     on410: policy.on410 === "disable",
+    hours: policy.hours ?? "",
     weightFrom: policy.weightFrom ?? "",
     retryJitter: policy.retryJitter ?? false,
     retryOn: policy.retryOn ?? "5xx_and_network",
@@ -88,6 +89,7 @@ export function settingsOf(draft: PolicyDraft, before: PolicyValues = POLICY_DEF
       ? RETRY_DELAYS.fromText(draft.retryDelaysSeconds, "retryDelaysSeconds")
       : before.retryDelaysSeconds,
     on410: draft.on410 ? "disable" : null,
+    hours: draft.hours.trim() || null,
     weightFrom: draft.weightFrom.trim() || null,
     retryJitter: draft.retryJitter,
     retryOn: draft.retryOn,

@@ -141,6 +141,7 @@ function FlowFields({ draft, onChange }: FieldsProps): ReactElement {
         <TextField placeholder="body:usage.total_tokens" {...bind("weightFrom")} />
         <Checkbox {...bind("on410")} />
       </div>
+      <TextField placeholder="MON-FRI 09:00-17:00" {...bind("hours")} />
     </fieldset>
   );
 }

@@ -40,6 +40,7 @@ export function flowInWords({
   fairBy,
   ordered,
   weightFrom,
+  hours,
 }: PolicySettings): string {
   return [
     ordered && "one at a time, in order",
@@ -47,6 +48,7 @@ export function flowInWords({
     on429 === "hold" && "held on a 429",
     on429 === "fail" && "a 429 counts as a 4xx",
     on410 && "disabled by a 410",
+    hours && `only ${hours}`,
     weightFrom && `weight from ${weightFrom}`,
     breakerFailures !== null && `held after ${counted(breakerFailures, "failure")}`,
   ]

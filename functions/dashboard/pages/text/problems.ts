@@ -38,6 +38,7 @@ export const FIELD_LABELS = {
   retryMaxAttempts: "Attempts in all",
   retryDelaysSeconds: "Retry delays",
   on410: "Disable the tag on a 410",
+  hours: "Hours",
   weightFrom: "Real weight from",
   retryJitter: "Jitter",
   retryOn: "Retry on",

@@ -85,6 +85,7 @@ export function TriggerSubject({ trigger }: { trigger: Trigger }): ReactElement 
 
 /** Each is followed by the tag. */
 export const WAIT_REASONS: Record<NonNullable<Trigger["blockedReason"]>, string> = {
+  hours: "the hours",
   throughput: "the throughput limit on",
   concurrency: "a free slot on",
   pause: "the pause on",

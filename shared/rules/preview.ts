@@ -1,0 +1,50 @@
+import { openingOf, refuseNeverOpen, timetableOf } from "./hours.ts";
+import { parseHours } from "./hours-syntax.ts";
+import type { PolicyIndex } from "./policy-resolution.ts";
+import { openSchedule } from "./schedules/kinds.ts";
+import { spreadMsOf } from "./spread.ts";
+import { END_OF_YEAR_9999, resolveTime, resolveTiming, zoneOf } from "./timing.ts";
+
+export interface PreviewQuery {
+  scheduledAt: string;
+  timezone?: string;
+  /** A time, which `now` in `scheduledAt` then stands for. */
+  from?: string;
+  count: number;
+  startsAt?: string;
+  maxRuns?: number;
+  spreadSeconds?: number;
+  customKey?: string;
+  triggerId?: string;
+  hours?: string;
+  tags?: string[];
+}
+
+/** When the runs after `from` would leave if it were scheduled then, earliest first. */
+export function previewRuns(query: PreviewQuery, now: number, policies?: PolicyIndex): number[] {
+  const { customKey, triggerId: id = customKey, tags = [] } = query;
+  const timezone = zoneOf(query, String);
+  const from = resolveTime(query.from ?? "now", timezone, now, "from");
+  const timing = resolveTiming(query, from, String);
+  const spreadMs = (id && spreadMsOf(query.spreadSeconds, { customKey, id })) || 0;
+  const hours = query.hours ? parseHours(query.hours, "hours").text : undefined;
+  const timetable = timetableOf(policies, { hours, tags, timezone });
+  refuseNeverOpen(timetable, from, hours ? "hours" : "tags");
+
+  const schedule = timing.kind === "recurring" ? openSchedule(timing.schedule, timing) : undefined;
+  // A rate or a rule that starts now has a run at once.
+  const listsFirst = schedule !== undefined && query.from === undefined;
+  const times: number[] = [];
+  let run: number | undefined = timing.kind === "one-shot" ? timing.at : timing.firstRunAt;
+  for (
+    let left = query.maxRuns ?? Infinity;
+    run !== undefined && left > 0 && times.length < query.count;
+    left--
+  ) {
+    const at = openingOf(timetable, Math.max(run + spreadMs, from));
+    if (at >= END_OF_YEAR_9999) break;
+    if (listsFirst || (at > from && run >= from) || run + spreadMs > from) times.push(at);
+    run = schedule?.nextAfter(run);
+  }
+  return times;
+}

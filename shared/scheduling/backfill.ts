@@ -1,0 +1,129 @@
+import { backfilledInstanceOf, withRecentRun } from "../model/recurrence.ts";
+import { scheduleOf } from "../model/runs.ts";
+import type { RecurringRecord, TriggerRecord } from "../model/trigger.ts";
+import type { Caller } from "../projects/projects.ts";
+import { JUST_PAST_MS } from "../rules/missed-times.ts";
+import { resolveBound, resolvePeriod } from "../rules/periods.ts";
+import { refuse, refuseField } from "../rules/refusal.ts";
+import { compareText } from "../runtime/collections.ts";
+import { mapConcurrently } from "../runtime/concurrency.ts";
+import { ApiError } from "../runtime/errors.ts";
+import { digest, idFromSeed } from "../runtime/ids.ts";
+import type { Services } from "../runtime/services.ts";
+import { retryRaces, unlessRaceLost } from "../store/races.ts";
+import { readTriggers, saveTrigger } from "../store/triggers.ts";
+import { requireTrigger } from "../triggers/find.ts";
+import { answerCall, type Call } from "../triggers/idempotent-calls.ts";
+import { orderKeeperFor } from "../triggers/keep-order.ts";
+import { saveInstance } from "../triggers/sync-instance.ts";
+import { wakeTriggers } from "../wake-ups/wake.ts";
+import { Budget } from "./quota-budget.ts";
+import { withinBudget } from "./store-submissions.ts";
+
+const MOST_RUNS = 1000;
+
+/** Each holds a copy of the body, of up to 1 MiB. */
+const INSTANCES_AT_ONCE = 25;
+
+export interface Backfill {
+  since: string;
+  until: string;
+  dryRun?: boolean | null;
+}
+
+async function requireRecurring(services: Services, projectId: string, id: string): Promise<RecurringRecord> {
+  const trigger = await requireTrigger(services, projectId, id);
+  if (trigger.kind !== "recurring")
+    throw new ApiError("Conflict", "Only a recurring trigger can be backfilled");
+  if (trigger.status === "cancelled") throw new ApiError("Gone", "The trigger is already cancelled");
+  return trigger;
+}
+
+/** The period is read in the trigger's zone. A cron has runs before its start, and the other kinds count from theirs. */
+function runsIn(trigger: RecurringRecord, period: Backfill, now: number): number[] {
+  const { timezone, startsAt = 0 } = trigger.definition;
+  if (resolveBound(period.until, "until", now, timezone) > now + JUST_PAST_MS)
+    refuseField("until", "must not be in the future");
+  const { since = now, until = now } = resolvePeriod(period, now, timezone);
+  const schedule = scheduleOf(trigger);
+  const runs: number[] = [];
+  let run = schedule.nextAfter(Math.max(since, schedule.start === undefined ? 0 : startsAt) - 1);
+  for (; run !== undefined && run <= Math.min(until, now); run = schedule.nextAfter(run)) {
+    if (runs.length === MOST_RUNS) {
+      refuse(
+        `since and until enclose over ${MOST_RUNS} runs. Backfill them in parts: the first ${MOST_RUNS} end before ${new Date(run).toISOString()}`,
+        "until",
+      );
+    }
+    runs.push(run + (trigger.spreadMs ?? 0));
+  }
+  return runs;
+}
+
+/** The ids follow from the call, so a repeat makes only those that are missing. They are woken once all are stored. */
+async function makeInstances(
+  services: Services,
+  caller: Caller,
+  known: RecurringRecord,
+  runs: number[],
+  call: Call,
+): Promise<void> {
+  const { projectId } = caller;
+  const instances = runs.map((at, n) =>
+    backfilledInstanceOf(known, idFromSeed(call.now, call.seed, n), at, call.now),
+  );
+  const ids = instances.map(({ id }) => id);
+  const stored: TriggerRecord[] = call.isRepeat
+    ? (await readTriggers(services, projectId, ids)).flatMap((found) => found ?? [])
+    : [];
+  const missing = instances.filter(({ id }) => !stored.some((found) => found.id === id));
+  const budget = new Budget(services, caller);
+  await withinBudget({ services, projectId, budget }, call, async () => {
+    await retryRaces(services, () => budget.take(missing.length, call));
+    await retryRaces(services, async (isRepeat) => {
+      const trigger = isRepeat ? await requireRecurring(services, projectId, known.id) : known;
+      // As for any instance, so that a cancel, an erasure and the next run know of the latest.
+      await saveTrigger(services, withRecentRun(trigger, ids.at(-1) ?? ""));
+    });
+    for (const _ of stored) budget.countFound();
+    const order = await orderKeeperFor(services, projectId, call.seed, {
+      tagsOf: ({ definition }) => definition.tags,
+    });
+    await order?.prepare(instances.slice(0, 1));
+    try {
+      await mapConcurrently(missing, INSTANCES_AT_ONCE, async (instance) => {
+        await budget.spendOne();
+        stored.push((await unlessRaceLost(saveInstance(services, instance))) ?? instance);
+      });
+      await order?.finish();
+    } finally {
+      await wakeTriggers(
+        services,
+        stored.toSorted((a, b) => compareText(a.id, b.id)),
+      );
+    }
+  });
+}
+
+/** Makes an instance, due now, for each run of a past period. */
+export async function backfill(
+  services: Services,
+  caller: Caller,
+  id: string,
+  request: Backfill,
+  idempotencyKey?: string,
+): Promise<{ count: number }> {
+  const { projectId } = caller;
+  return answerCall(services, {
+    projectId,
+    idempotencyKey: request.dryRun ? undefined : idempotencyKey,
+    fingerprint: () => digest("backfill", id, request.since, request.until),
+    check: () => undefined,
+    async work(call) {
+      const trigger = await requireRecurring(services, projectId, id);
+      const runs = runsIn(trigger, request, call.now);
+      if (!request.dryRun && runs.length > 0) await makeInstances(services, caller, trigger, runs, call);
+      return { count: runs.length };
+    },
+  });
+}

@@ -1,0 +1,69 @@
+import { keepingTime } from "../model/edits.ts";
+import { withinHours } from "../model/sending-hours.ts";
+import { isInTurn, isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
+import { type Config, readConfig, withoutDone } from "../projects/config.ts";
+import { policiesWithHours } from "../projects/policies-for-calls.ts";
+import { SECOND_MS } from "../rules/durations.ts";
+import { sleepUntil } from "../runtime/clock.ts";
+import type { Services } from "../runtime/services.ts";
+import { type ConfigHead, readConfigHead, saveConfigHead } from "../store/configs.ts";
+import { inSpareCapacity } from "../store/pacing.ts";
+import { persevere } from "../store/races.ts";
+import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { wakeTriggers } from "../wake-ups/wake.ts";
+import { removeOutdated } from "./remove-outdated.ts";
+import { scanByDueTime } from "./scan-by-due-time.ts";
+
+const PAGE_SIZE = 200;
+
+/** By then the lists have the triggers that calls stored under the former hours. */
+const CALLS_SETTLE_MS = 2 * SECOND_MS;
+
+/** For a trigger that is about to be saved with a new turn, so that nothing wakes it while its hours are closed. */
+export async function withHours<T extends TriggerRecord>(services: Services, trigger: T): Promise<T> {
+  if (!isPending(trigger)) return trigger;
+  const policies = await policiesWithHours(services, trigger.projectId, trigger.definition.tags);
+  return withinHours(policies, trigger, services.clock.now());
+}
+
+/** Gives a stored trigger the time that its hours allow, outside any line. The caller wakes those that it returns. */
+export function moveToHours(
+  services: Services,
+  { index }: Config,
+  known: PendingRecord,
+): Promise<TriggerRecord[]> {
+  return persevere(services, async (isRepeat) => {
+    const trigger = isRepeat ? await readTrigger(services, known) : known;
+    // The write may have landed unnoticed.
+    if (!isInTurn(trigger, known.turn)) return trigger ? [trigger] : [];
+    const now = services.clock.now();
+    const saved = await saveTrigger(services, keepingTime(withinHours(index, trigger, now), now));
+    await removeOutdated(services, trigger, saved);
+    return [saved];
+  });
+}
+
+/** After a change of policies' hours. A waiter is left to its gate, which looks at its hours when its turn comes. */
+export async function followChangedHours(services: Services, known: ConfigHead): Promise<void> {
+  const { projectId, changedHours: done = [] } = known;
+  await sleepUntil(services.clock, Math.max(...done.map(({ since }) => since)) + CALLS_SETTLE_MS);
+  await persevere(services, async () => {
+    for (const { tag } of done) {
+      for await (const { matches } of scanByDueTime(services, projectId, { tag }, { pageSize: PAGE_SIZE })) {
+        // Older policies must not undo the work of a later change.
+        const config = await readConfig(services, projectId);
+        const outdated = matches.filter(
+          (trigger) => !trigger.place && withinHours(config.index, trigger, services.clock.now()) !== trigger,
+        );
+        const moved = await inSpareCapacity(services, outdated, (trigger) =>
+          moveToHours(services, config, trigger),
+        );
+        await wakeTriggers(services, moved.flat());
+      }
+    }
+  });
+  await persevere(services, async () => {
+    const head = await readConfigHead(services, projectId);
+    await saveConfigHead(services, { ...head, changedHours: withoutDone(head.changedHours, done) });
+  });
+}
