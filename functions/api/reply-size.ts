@@ -1,5 +1,4 @@
 import type { Page } from "../../shared/contract/paging.ts";
-import type { StoredRequest } from "../../shared/contract/replies.ts";
 
 /** Lambda returns at most 6 MB, and this leaves room for the rest of the result. */
 const MAX_REPLY_BYTES = 5_900_000;
@@ -20,6 +19,6 @@ export async function pageThatFits<Reply extends object>(
 }
 
 /** `bodyBase64` always fits, and holds the same bytes. */
-export function requestThatFits(request: StoredRequest): StoredRequest {
-  return fits(request) ? request : { ...request, body: null };
+export function bodyThatFits<Message extends { body: string | null }>(message: Message): Message {
+  return fits(message) ? message : { ...message, body: null };
 }

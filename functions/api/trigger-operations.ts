@@ -3,11 +3,12 @@ import type { Operations } from "../../shared/http/http-handler.ts";
 import { policiesWithHours } from "../../shared/projects/policies-for-calls.ts";
 import { listExecutions } from "../../shared/reports/executions.ts";
 import { getOverview } from "../../shared/reports/overview.ts";
+import { getResponse } from "../../shared/reports/responses.ts";
 import { getStoredRequest, getTrigger, listTriggers } from "../../shared/reports/triggers.ts";
 import { previewRuns } from "../../shared/rules/preview.ts";
 import { parseTags } from "../../shared/rules/tags.ts";
 import type { Services } from "../../shared/runtime/services.ts";
-import { pageThatFits, requestThatFits } from "./reply-size.ts";
+import { bodyThatFits, pageThatFits } from "./reply-size.ts";
 import { checkSortableByDue, confinementOf, executionFilterOf, triggerFilterOf } from "./trigger-filter.ts";
 
 type TriggerOperations = Operations<typeof TRIGGER_ENDPOINTS>;
@@ -26,7 +27,7 @@ export function triggerOperations(services: Services): TriggerOperations {
       trigger: await getTrigger(services, caller.projectId, id),
     }),
     getStoredRequest: async ({ caller, pathValue: id }) => ({
-      request: requestThatFits(await getStoredRequest(services, caller.projectId, id)),
+      request: bodyThatFits(await getStoredRequest(services, caller.projectId, id)),
     }),
 
     listExecutions({ caller, query: { limit, cursor, ...filters } }) {
@@ -35,6 +36,9 @@ export function triggerOperations(services: Services): TriggerOperations {
         listExecutions(services, caller.projectId, filter, page),
       );
     },
+    getResponse: async ({ caller, pathValue: id }) => ({
+      response: bodyThatFits(await getResponse(services, caller.projectId, id)),
+    }),
     getOverview: ({ caller, query }) => getOverview(services, caller.projectId, query),
     async preview({ caller, query }) {
       const tags = parseTags(query.tags?.split(",") ?? [], "tags");

@@ -10,6 +10,7 @@ export type { NewPortalKey, Portal, PortalKey } from "../../shared/contract/port
 export type {
   DeclareReply,
   Execution,
+  KeptResponse,
   Key,
   Overview,
   ProjectReply,

@@ -1,4 +1,4 @@
-import type { Execution, StoredRequest, Trigger } from "../contract/replies.ts";
+import type { Execution, KeptResponse, StoredRequest, Trigger } from "../contract/replies.ts";
 import { checkDates, toJsonChange } from "./items.ts";
 import { type Call, Endpoints, keyHeader, segment } from "./transport.ts";
 import type {
@@ -158,5 +158,11 @@ export class Executions extends Endpoints {
   /** Newest first. */
   list(filter: ExecutionFilter = {}, options?: ListOptions): Listing<Execution> {
     return this.transport.list("/executions", "executions", { ...filter }, options);
+  }
+
+  /** The whole response, for a trigger with `keepResponse`. */
+  async response(id: string, options?: CallOptions): Promise<KeptResponse> {
+    const path = `/executions/${segment(id)}/response`;
+    return (await this.transport.call<{ response: KeptResponse }>("GET", path, options)).response;
   }
 }

@@ -99,6 +99,14 @@ export const StoredRequestSchema = v.strictObject({
 });
 export type StoredRequest = v.InferOutput<typeof StoredRequestSchema>;
 
+export const KeptResponseSchema = v.strictObject({
+  status: v.pipe(v.number(), v.integer()),
+  headers: v.record(v.string(), v.string()),
+  ...v.pick(StoredRequestSchema, ["body", "bodyBase64"]).entries,
+  truncated: v.optional(v.pipe(v.literal(true), v.description("Present if the body was longer."))),
+});
+export type KeptResponse = v.InferOutput<typeof KeptResponseSchema>;
+
 export const ScheduleReplySchema = v.strictObject({
   triggerId: v.string(),
   scheduledAt: Time,

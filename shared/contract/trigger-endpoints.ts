@@ -1,6 +1,13 @@
 import * as v from "valibot";
 import type { Endpoints } from "./endpoint.ts";
-import { ExecutionSchema, OverviewSchema, StoredRequestSchema, Time, TriggerSchema } from "./replies.ts";
+import {
+  ExecutionSchema,
+  KeptResponseSchema,
+  OverviewSchema,
+  StoredRequestSchema,
+  Time,
+  TriggerSchema,
+} from "./replies.ts";
 import {
   ExecutionsQuerySchema,
   OverviewQuerySchema,
@@ -54,6 +61,13 @@ export const TRIGGER_ENDPOINTS = {
       nextCursor: NextCursor,
       keptSince: KeptSince,
     }),
+  },
+  getResponse: {
+    methods: ["GET"],
+    path: "/executions/{id}/response",
+    summary: "Read the whole response to an attempt of a trigger with keepResponse",
+    access: "any key",
+    reply: v.strictObject({ response: KeptResponseSchema }),
   },
   preview: {
     methods: ["GET"],

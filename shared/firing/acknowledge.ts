@@ -11,11 +11,12 @@ import { allFinished } from "../runtime/concurrency.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { maskSecrets } from "../sending/mask-secrets.ts";
-import { secretsInRequest } from "../sending/request-secrets.ts";
+import { type Secret, secretsInRequest } from "../sending/request-secrets.ts";
 import { readExecutionsOf } from "../store/executions.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
 import { withHours } from "../triggers/keep-hours.ts";
+import { withWholeBody } from "../triggers/kept-responses.ts";
 import { withNewsNoted } from "../triggers/note-bad-news.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { AttemptStats } from "./attempt-stats.ts";
@@ -44,9 +45,11 @@ async function findJob(
   return { trigger, execution };
 }
 
-function masked(text: string, { definition, execution }: DeliveryRecord): string {
-  return maskSecrets(text, [...secretsInRequest(definition), execution?.ackSecret ?? ""]);
+function secretsOf({ definition, execution }: DeliveryRecord): Secret[] {
+  return [...secretsInRequest(definition), execution?.ackSecret ?? ""];
 }
+
+const masked = (text: string, trigger: DeliveryRecord): string => maskSecrets(text, secretsOf(trigger));
 
 function resultOf(
   trigger: DeliveryRecord,
@@ -75,6 +78,10 @@ export async function acknowledge(services: Services, token: string, ack: Ack): 
     const now = services.clock.now();
     const acknowledged = { ...execution, isAcknowledged: true as const };
     const result = resultOf(trigger, execution.startedAt, ack, now);
+    if (trigger.definition.keepResponse && result.response) {
+      const body = { bytes: Buffer.from(ack.body ?? ""), secrets: secretsOf(trigger) };
+      result.response = await withWholeBody(services, trigger, result.response, body);
+    }
     const ending = finished(awaitingAck(trigger, now), acknowledged, result, services.random.fraction());
     const stored = await saveTrigger(
       services,

@@ -12,7 +12,7 @@ import type { Services } from "../runtime/services.ts";
 import type { Tasks } from "../runtime/tasks.ts";
 import { errorFields } from "../runtime/telemetry.ts";
 import { maskResponse } from "../sending/mask-secrets.ts";
-import { secretsInRequest } from "../sending/request-secrets.ts";
+import { type Secret, secretsInRequest } from "../sending/request-secrets.ts";
 import type { Sender, SendResult } from "../sending/sender.ts";
 import type { TokenName } from "../store/access-tokens.ts";
 import { SecretsCache } from "./secrets-cache.ts";
@@ -94,11 +94,11 @@ export class AttemptSecrets {
     { credential }: Additions,
     trigger: PendingRecord,
     ackSecret: string | undefined,
-  ): SendResult & { refusedTokenId?: string } {
+  ): SendResult & { refusedTokenId?: string; secrets?: Secret[] } {
     if (result.kind !== "response") return result;
     const secrets = [...(credential?.secrets ?? []), ...secretsInRequest(trigger.definition)];
     if (ackSecret) secrets.push(ackSecret);
-    const masked = { ...result, response: maskResponse(result.response, secrets) };
+    const masked = { ...result, secrets, response: maskResponse(result.response, secrets) };
     const isRefused = credential?.isRenewedOn401 && kindOfStatus(result.response.status) === "unauthorized";
     if (!isRefused || !credential.token || refusedTokenOf(trigger) !== undefined) return masked;
     this.#tokens.noteRefusal(credential, credential.token.id);

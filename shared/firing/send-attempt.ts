@@ -13,9 +13,11 @@ import { mayStartAt, timetableOf } from "../rules/hours.ts";
 import { readsBody } from "../rules/weight-source.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { outgoingRequest } from "../sending/outgoing-request.ts";
+import type { Secret } from "../sending/request-secrets.ts";
 import type { SendResult } from "../sending/sender.ts";
 import { persevere, TO_THE_END_MS } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { withWholeBody } from "../triggers/kept-responses.ts";
 import type { Additions } from "./attempt-secrets.ts";
 import { isStillAllowed } from "./check-again.ts";
 import { followUp } from "./follow-up.ts";
@@ -94,7 +96,9 @@ async function send(
     request,
     timeoutSeconds: settings.timeoutSeconds,
     notBefore,
-    readsWholeBody: permits.some(({ weightFrom }) => weightFrom && readsBody(weightFrom)),
+    readsWholeBody:
+      pending.definition.keepResponse ||
+      permits.some(({ weightFrom }) => weightFrom && readsBody(weightFrom)),
     isStillWanted() {
       const answer = isStillAllowed(invocation, { pending, config, notBefore, permits });
       // The sender stops waiting for it at the timeout, and no call may be left running when Lambda freezes.
@@ -129,13 +133,25 @@ async function send(
     : result;
 }
 
+async function withBodyKept(
+  { services }: Invocation,
+  running: DeliveryRecord,
+  result: SendResult & { secrets?: Secret[] },
+): Promise<SendResult> {
+  if (result.kind !== "response" || !result.wholeBody) return result;
+  const body = { bytes: result.wholeBody, secrets: result.secrets ?? [] };
+  // The result matters more, and must be stored before the lease ends.
+  const stopAt = (running.lease?.reapAt ?? 0) - SPARE_SECONDS * 1000;
+  return { ...result, response: await withWholeBody(services, running, result.response, body, stopAt) };
+}
+
 /** Sends a claimed attempt and records how it went, unless the reaper has closed it first. */
 export async function sendAttempt(invocation: Invocation, attempt: Attempt): Promise<void> {
   const { services } = invocation;
   const { pending, running } = attempt;
   const hasSlots = await takeJobSlots(invocation, attempt, "capped");
   const additions = hasSlots && (await invocation.secrets.additionsFor(attempt.config, pending));
-  const result: SendResult =
+  const sent: SendResult =
     !additions || running.lease?.isCancelled || !(await isStillAllowed(invocation, attempt))
       ? { kind: "withheld" }
       : invocation.secrets.resultToRecord(
@@ -144,12 +160,14 @@ export async function sendAttempt(invocation: Invocation, attempt: Attempt): Pro
           pending,
           running.execution?.ackSecret,
         );
-  if (running.lease?.job && result.kind === "response" && result.response.status === ACCEPTED)
-    invocation.tasks.spawn("Counting a job", () => takeJobSlots(invocation, attempt, "others"));
+  const isJobTaken = running.lease?.job && sent.kind === "response" && sent.response.status === ACCEPTED;
+  if (isJobTaken) invocation.tasks.spawn("Counting a job", () => takeJobSlots(invocation, attempt, "others"));
   for (const permit of attempt.permits) {
-    if (result.kind === "failure") permit.answered(answerOf(undefined, result.endedAt));
+    if (sent.kind === "failure") permit.answered(answerOf(undefined, sent.endedAt));
     permit.ended();
   }
+  const result =
+    pending.definition.keepResponse && !isJobTaken ? await withBodyKept(invocation, running, sent) : sent;
   const record = async (isRepeat: boolean): Promise<void> => {
     const trigger = isRepeat ? await readTrigger(services, running) : running;
     if (!trigger || trigger.kind === "recurring") return;

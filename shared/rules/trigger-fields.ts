@@ -245,6 +245,13 @@ export const TRIGGER_FIELDS = {
     example: "MON-FRI 09:00-17:00",
     edit: "replaces",
   }),
+  keepResponse: field(FLAG, {
+    header: "ttr-keep-response",
+    label: "Keep the whole response",
+    description: "Keeps each response's body up to 1 MiB, in place of its first 10 KiB.",
+    default: false,
+    edit: "replaces",
+  }),
   callbackUrl: field(TARGET_URL, {
     header: "ttr-callback-url",
     label: "Callback URL",

@@ -51,6 +51,15 @@ export function maskSecrets(text: string, secrets: Secret[]): string {
   return masked(text, textsToMask(secrets), secrets);
 }
 
+/** For a body that need not be text. Each character here stands for one byte, so the others stay as they are. */
+export function maskBytes(bytes: Buffer, secrets: Secret[]): Buffer {
+  if (secrets.length === 0) return bytes;
+  const texts = [
+    ...new Set(textsToMask(secrets).flatMap((text) => [Buffer.from(text).toString("latin1"), text])),
+  ];
+  return Buffer.from(masked(withEndMasked(bytes.toString("latin1"), texts), texts, secrets), "latin1");
+}
+
 /** The response as it may be recorded. */
 export function maskResponse(response: TargetResponse, secrets: Secret[]): TargetResponse {
   if (secrets.length === 0) return response;

@@ -1,10 +1,9 @@
-import { RECORDED_BODY_BYTES, type TargetResponse } from "../model/response.ts";
+import { RECORDED_BODY_BYTES, type TargetResponse, WHOLE_BODY_BYTES } from "../model/response.ts";
 import type { ResponseHead } from "../rules/answers.ts";
 import { decoderFor } from "./content-codings.ts";
 
 export const RECORDED_HEADER_BYTES = 16 * 1024;
 export const MAX_READ_BYTES = 10 * 1024 * 1024;
-export const WHOLE_BODY_BYTES = 1024 * 1024;
 /** Holds the recorded part even if the target flushed its compressor after every byte, and a whole block of zstd. */
 const KEPT_COMPRESSED_BYTES = 129 * 1024;
 
@@ -18,7 +17,7 @@ export class ResponseRecorder {
 
   /** `rawHeaders` holds names and values in turn. */
   constructor(status: number, rawHeaders: string[], readsWholeBody = false) {
-    this.#wantedBytes = readsWholeBody ? WHOLE_BODY_BYTES : RECORDED_BODY_BYTES;
+    this.#wantedBytes = readsWholeBody ? WHOLE_BODY_BYTES + 1 : RECORDED_BODY_BYTES;
     const headers = joinHeaders(rawHeaders);
     this.head = { status, headers: headersThatFit(headers) };
     this.#decode = decoderFor(headers.get("content-encoding"));
@@ -26,7 +25,7 @@ export class ResponseRecorder {
 
   /** False once no more should be read. */
   add(chunk: Buffer): boolean {
-    const room = Math.max(this.#wantedBytes, this.#decode ? KEPT_COMPRESSED_BYTES : 0) - this.#size;
+    const room = this.#wantedBytes + (this.#decode ? KEPT_COMPRESSED_BYTES : 0) - this.#size;
     // A copy, since a slice would keep the whole packet that it came in.
     if (room > 0) this.#kept.push(Buffer.from(chunk.subarray(0, room)));
     this.#size = Math.min(this.#size + chunk.length, MAX_READ_BYTES);
@@ -34,7 +33,7 @@ export class ResponseRecorder {
   }
 
   async finish(): Promise<{ response: TargetResponse; wholeBody?: Buffer }> {
-    const received = Buffer.concat(this.#kept);
+    const received = Buffer.concat(this.#kept.splice(0));
     const decoded = received.length > 0 ? await this.#decode?.(received, this.#wantedBytes) : undefined;
     // What can't be decoded is recorded as it came: it is often plain text under a wrong label.
     const body = decoded ?? received;
@@ -46,8 +45,8 @@ export class ResponseRecorder {
         isCutAfterDecoding: decoded.length > RECORDED_BODY_BYTES || this.#size > received.length,
       }),
     };
-    return this.#wantedBytes === WHOLE_BODY_BYTES
-      ? { response, wholeBody: body.subarray(0, WHOLE_BODY_BYTES) }
+    return this.#wantedBytes > WHOLE_BODY_BYTES
+      ? { response, wholeBody: body.subarray(0, this.#wantedBytes) }
       : { response };
   }
 }

@@ -10,7 +10,7 @@ export interface SendOrder {
   timeoutSeconds: number;
   /** The connection may open earlier; no byte of the request leaves before this time. */
   notBefore: number;
-  /** Asks for the result's `wholeBody`: the first MiB, decoded. */
+  /** Asks for the result's `wholeBody`: decoded, up to `WHOLE_BODY_BYTES` and one more, which shows a cut. */
   readsWholeBody?: boolean;
   /** Asked if connecting has made the request over `LATE_CONNECTION_MS` late. False withholds it. */
   isStillWanted?(): Promise<boolean>;

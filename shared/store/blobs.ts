@@ -18,6 +18,8 @@ export const BLOB_KEY_PREFIX = "B#";
 /** The first chunk also says whose the blob is, and stands in the cleanup section. */
 export interface BlobHead extends ChunkedBlob {
   owner: Key;
+  /** It is the response to that attempt of its owner, and stays as long as the execution does. */
+  attemptNumber?: number;
 }
 
 export function blobIdOf(blob: Blob | undefined): string | undefined {
@@ -38,19 +40,24 @@ function fitsInline(bytes: Buffer): boolean {
 }
 
 /** Written before its owner names it. If the owner never does, cleanup finds out. */
-async function writeBlob(services: Services, owner: Key, bytes: Buffer, ownerDueAt?: number): Promise<Blob> {
+export async function writeBlob(
+  services: Services,
+  whose: Omit<BlobHead, keyof ChunkedBlob>,
+  bytes: Buffer,
+  ownerDueAt?: number,
+): Promise<Blob> {
   if (fitsInline(bytes)) return bytes.toString("base64");
   const blob = { id: randomToken(services.random), chunks: Math.ceil(bytes.length / CHUNK_BYTES) };
   const items = chunkKeys(blob).map((key, chunk): Item => {
     const attributes = { bytes: bytes.subarray(chunk * CHUNK_BYTES, (chunk + 1) * CHUNK_BYTES) };
     if (chunk > 0) return toItem(key, {}, attributes);
-    const head: BlobHead = { ...blob, owner };
+    const head: BlobHead = { ...blob, ...whose };
     return toItem(
       key,
       head,
       {
         ...attributes,
-        relatedPk: blobsPartition(owner),
+        relatedPk: blobsPartition(whose.owner),
         order: blob.id,
         ...dueAttributes(cleanupDue(services, ownerDueAt), key.pk),
       },
@@ -99,7 +106,7 @@ export async function withBlob<T>(
   save: (blob: Blob) => Promise<T>,
   ownerDueAt?: number,
 ): Promise<T> {
-  const blob = await writeBlob(services, owner, bytes, ownerDueAt);
+  const blob = await writeBlob(services, { owner }, bytes, ownerDueAt);
   try {
     return await save(blob);
   } catch (error) {

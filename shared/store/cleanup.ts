@@ -1,10 +1,27 @@
+import type { ExecutionRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
-import { type BlobHead, deleteBlob } from "./blobs.ts";
+import { type BlobHead, blobIdOf, deleteBlob } from "./blobs.ts";
 import type { CustomKeyRecord } from "./custom-keys.ts";
 import { cleanupDue, dueAttributes } from "./due-index.ts";
-import { deleteRecord, fromItem, type Key, readItem, saveRecord } from "./items.ts";
+import { executionKey } from "./executions.ts";
+import { deleteRecord, fromItem, type Item, type Key, readItem, saveRecord } from "./items.ts";
 import { unlessRaceLost } from "./races.ts";
-import { triggerKey } from "./triggers.ts";
+import { type TriggerName, triggerKey } from "./triggers.ts";
+
+/** The item that names the blob, if any does. */
+async function readOwnerOf(
+  services: Services,
+  { id, owner, attemptNumber }: BlobHead,
+): Promise<Item | undefined> {
+  const item = await readItem(services, owner);
+  if (attemptNumber === undefined) return item?.blobId === id ? item : undefined;
+  const namesIt = (one: Item | undefined): boolean =>
+    one !== undefined &&
+    blobIdOf(fromItem<{ execution?: ExecutionRecord }>(one).execution?.response?.whole?.blob) === id;
+  if (!item || namesIt(item)) return item;
+  const archived = await readItem(services, executionKey(fromItem<TriggerName>(item), attemptNumber));
+  return namesIt(archived) ? archived : undefined;
+}
 
 /**
  * Blobs and custom keys have no TTL, because their owner may wait or be replayed for any length of time.
@@ -18,11 +35,10 @@ export async function deleteIfOwnerless(services: Services, { pk, sk }: Key): Pr
 
   const record = fromItem<BlobHead | CustomKeyRecord>(item);
   const isBlob = "owner" in record;
-  const owner = await readItem(
-    services,
-    isBlob ? record.owner : triggerKey({ projectId: record.projectId, id: record.triggerId }),
-  );
-  if (owner && (!isBlob || owner.blobId === record.id)) {
+  const owner = await (isBlob
+    ? readOwnerOf(services, record)
+    : readItem(services, triggerKey({ projectId: record.projectId, id: record.triggerId })));
+  if (owner) {
     const due = cleanupDue(services, owner.dueAt);
     if (owner.ttl !== undefined) due.at = owner.ttl * 1000;
     const attributes = {

@@ -3,14 +3,15 @@ import type { TriggerRecord } from "../model/trigger.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems, putItems, readItems, readRecords } from "./batches.ts";
+import { deleteItems, putItems, readItems } from "./batches.ts";
 import { blobsPartition, deleteBlob } from "./blobs.ts";
 import { executionsPartition } from "./executions.ts";
-import { deleteRecord, type Key, soleItem, toItem, ttlAt } from "./items.ts";
+import { deleteRecord, type Key, readRecord, soleItem, toItem, ttlAt } from "./items.ts";
 import { queryItems } from "./queries.ts";
 import { readTriggers, type TriggerName, triggerKey } from "./triggers.ts";
 
 const ROWS_AT_ONCE = 1000;
+const MOST_BLOBS = 1_000_000;
 
 /** For a row that names a trigger. Its writer may die before the trigger knows of it, so erasing finds it by these. */
 export function erasedWith(projectId: string, triggerId: string): { relatedPk: string; order: string } {
@@ -46,16 +47,15 @@ export async function deleteCallbacks(services: Services, trigger: TriggerRecord
     if (typeof definition.body === "object") await deleteBlob(services, definition.body);
 }
 
-/** The one that it names, and any that a failed call or edit left behind for it or its callbacks. */
+/** The one that it names, its kept responses, and any that a failed call or edit left behind for it or its callbacks. */
 export async function deleteBodies(services: Services, trigger: TriggerRecord): Promise<void> {
-  const heads = await queryItems(services, {
-    index: "related",
-    partition: blobsPartition(triggerKey(trigger)),
-    limit: ROWS_AT_ONCE,
-  });
-  for (const blob of [...(await readRecords<ChunkedBlob>(services, heads)), trigger.definition.body]) {
-    if (typeof blob === "object") await deleteBlob(services, blob);
+  const partition = blobsPartition(triggerKey(trigger));
+  // One at a time, since the item that says how large a blob is also holds its first chunk.
+  for (const head of await queryItems(services, { index: "related", partition, limit: MOST_BLOBS })) {
+    const blob = await readRecord<ChunkedBlob>(services, head);
+    if (blob) await deleteBlob(services, blob);
   }
+  if (typeof trigger.definition.body === "object") await deleteBlob(services, trigger.definition.body);
 }
 
 /** Throws `LostRace`. */

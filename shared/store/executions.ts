@@ -2,10 +2,10 @@ import { sentToOf } from "../model/sent-to.ts";
 import type { DeliveryRecord, ExecutionRecord, SentTo, TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { putItems, readRecords } from "./batches.ts";
-import { fromItem, isLive, retentionMs, toItem, ttlAt } from "./items.ts";
-import { executionListAttributes, projectShards } from "./list-keys.ts";
+import { fromItem, isLive, type Key, retentionMs, toItem, ttlAt } from "./items.ts";
+import { executionListAttributes, executionsShard, projectShards } from "./list-keys.ts";
 import { type ListRange, queryItems, queryListing } from "./queries.ts";
-import { readTriggers, type TriggerName } from "./triggers.ts";
+import { readTrigger, readTriggers, type TriggerName } from "./triggers.ts";
 
 /** An earlier attempt's row. A trigger's item has the same two for its latest attempt. */
 interface StoredExecution {
@@ -31,12 +31,16 @@ function listed({ id, customKey, definition }: TriggerRecord, execution: Executi
 export const executionsPartition = ({ projectId, id }: TriggerName): string => `X#${projectId}#${id}`;
 const sortKeyOf = (attemptNumber: number): string => String(attemptNumber).padStart(10, "0");
 
+export function executionKey(trigger: TriggerName, attemptNumber: number): Key {
+  return { pk: executionsPartition(trigger), sk: sortKeyOf(attemptNumber) };
+}
+
 /** Copies the latest attempt into a row of its own, before the next one takes its place in the trigger. */
 export async function archiveExecution(services: Services, trigger: DeliveryRecord): Promise<void> {
   if (!trigger.execution || trigger.kind === "callback") return;
   const { id } = trigger;
   const execution = { ...trigger.execution, sentTo: sentToOf(trigger.execution, trigger.definition) };
-  const key = { pk: executionsPartition(trigger), sk: sortKeyOf(execution.attemptNumber) };
+  const key = executionKey(trigger, execution.attemptNumber);
   const ttl = ttlAt(services.clock.now() + retentionMs(services));
   await putItems(services, [
     toItem(key, { id, execution }, { ...executionListAttributes(trigger.projectId, execution), ttl }),
@@ -64,6 +68,24 @@ export async function readExecutionsOf(
     executions.push(...live.map((item) => fromItem<StoredExecution>(item).execution));
   }
   return executions.map((execution) => listed(trigger, execution));
+}
+
+/** By the index, which lags. `attemptNumber` is known for an execution that has a row of its own. */
+export async function findTriggerOfExecution(
+  services: Services,
+  projectId: string,
+  executionId: string,
+): Promise<{ trigger: TriggerRecord; attemptNumber?: number } | undefined> {
+  const partition = executionsShard(projectId, executionId);
+  const [entry] = await queryItems(services, {
+    index: "executions",
+    partition,
+    sortKey: [">=", executionId],
+    limit: 1,
+  });
+  if (entry?.started !== executionId) return undefined;
+  const trigger = await readTrigger(services, { projectId, id: entry.pk.split("#")[2] ?? "" });
+  return trigger && { trigger, attemptNumber: Number(entry.sk) || undefined };
 }
 
 /** Down to the id `end`, if there is one. */

@@ -36,8 +36,12 @@ export function triggerListAttributes(trigger: TriggerRecord, hasFailed: boolean
   };
 }
 
+export function executionsShard(projectId: string, executionId: string): string {
+  return shardOf(projectId, LIST_SHARDS, executionId);
+}
+
 export function executionListAttributes(projectId: string, execution: ExecutionRecord): Attributes {
-  const shard = shardOf(projectId, LIST_SHARDS, execution.id);
+  const shard = executionsShard(projectId, execution.id);
   return {
     started: execution.id,
     executionsPk: shard,

@@ -7,6 +7,7 @@ import { saveWithBody } from "../store/bodies.ts";
 import { unlessRaceLost } from "../store/races.ts";
 import type { TriggerName } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
+import { fewBodiesAtOnce, keptResponseView } from "./kept-responses.ts";
 import { executionView, triggerView } from "./views.ts";
 
 export const CALLBACK_SETTINGS: AttemptSettings = {
@@ -66,7 +67,15 @@ export async function createOwedCallback(
   for (const { turn } of owed) {
     const name = { projectId: trigger.projectId, id: `${trigger.id}.${turn}` };
     const execution = trigger.execution ? executionView(trigger, trigger.execution) : null;
-    if (url) await createCallback(services, name, url, { trigger: triggerView(trigger), execution });
+    const message = { trigger: triggerView(trigger), execution };
+    if (url && !trigger.definition.keepResponse) await createCallback(services, name, url, message);
+    else if (url) {
+      await fewBodiesAtOnce(services, async () => {
+        const kept = trigger.execution?.response;
+        const response = kept ? await keptResponseView(services, kept) : null;
+        await createCallback(services, name, url, { ...message, response });
+      });
+    }
   }
   return { ...trigger, ...without(trigger, owed) };
 }

@@ -64,7 +64,11 @@ test("real requests and replies of every operation match the document", async ()
   await call("delete /cancel", { headers: { "ttr-custom-key": "a" }, status: 204 });
 
   expect((await call("get /triggers")).triggers.length).toBeGreaterThan(8);
-  expect((await call("get /executions")).executions).toHaveLength(3);
+  const { executions } = await call("get /executions");
+  expect(executions).toHaveLength(3);
+  const kept = executions.find(({ triggerId }) => triggerId === ids.retrying);
+  await call("patch /triggers/{id}", { id: ids.retrying, json: { keepResponse: true } });
+  await call("get /executions/{id}/response", { id: kept.id });
   expect((await call("get /tags")).tags).toHaveLength(1);
   await call("get /tags/{tag}", { id: "paused" });
   await call("get /triggers/{id}", { id: ids.active });

@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { BODY_GRACE_SECONDS } from "../../shared/model/response.ts";
+import { BODY_GRACE_SECONDS, WHOLE_BODY_BYTES } from "../../shared/model/response.ts";
 import type { HeaderList, TargetRequest } from "../../shared/rules/trigger-input.ts";
-import { WHOLE_BODY_BYTES } from "../../shared/sending/response-record.ts";
 import {
   LATE_CONNECTION_MS,
   type Sender,
@@ -153,7 +152,9 @@ export function createScriptedTarget(clock: FakeClock) {
       Object.assign(arrival, { status, retryAfter: headers["retry-after"], answeredAt: clock.now() });
       order.onStatus(now(), { status, headers });
       const response = { status, headers, body: body.slice(0, 10_240), size: Buffer.byteLength(body) };
-      const whole = order.readsWholeBody && { wholeBody: Buffer.from(body).subarray(0, WHOLE_BODY_BYTES) };
+      const whole = order.readsWholeBody && {
+        wholeBody: Buffer.from(body).subarray(0, WHOLE_BODY_BYTES + 1),
+      };
       const untilCutOffMs = timeoutAt + BODY_GRACE_SECONDS * 1000 - clock.now();
       next(Math.min(bodyMs, untilCutOffMs), () =>
         finish({ kind: "response", startedAt, endedAt: now(), response, ...whole }),

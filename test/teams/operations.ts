@@ -23,7 +23,7 @@ export async function furnishedWorld() {
   const policy = await world.putPolicy({ tag: "held", breakerFailures: 1 });
   const [pending, dead, cron, pausedCron] = await world.bulk([
     { ...REQUEST, at: "now | add 1d", tags: ["a"], customKey: SECRET },
-    { url: "/down", tags: ["a", "held"] },
+    { url: "/down", keepResponse: true, tags: ["a", "held"] },
     { ...REQUEST, at: "cron(0 0 1 1 *)", tags: ["a"] },
     { ...REQUEST, at: "cron(0 0 1 1 *)", tags: ["a"] },
   ]);
@@ -42,7 +42,8 @@ export async function furnishedWorld() {
     signingSecret: (await made("/signing-secrets", { tag: "signed" })).signingSecret.id,
   };
   await world.advance(3 * SECOND);
-  return { world, ids };
+  const [execution] = await world.executions({ triggerId: dead.triggerId });
+  return { world, ids: { ...ids, execution: execution.id } };
 }
 
 export type Ids = Awaited<ReturnType<typeof furnishedWorld>>["ids"];
@@ -78,6 +79,7 @@ export const OPERATIONS: Record<string, Row> = {
   getTrigger: { ...PORTAL_READS, on: "pending" },
   getStoredRequest: { ...READS, on: "pending" },
   listExecutions: PORTAL_READS,
+  getResponse: { ...READS, on: "execution" },
   preview: READS,
   getOverview: READS,
   patchTrigger: changes("trigger.update", "pending", {

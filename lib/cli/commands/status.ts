@@ -1,12 +1,20 @@
 import type { Command } from "commander";
+import { DuecallError } from "../../../shared/client/errors.ts";
 import { ExecutionSchema, TriggerSchema } from "../../../shared/contract/replies.ts";
-import type { Execution, ExecutionFilter, TagStatus, Trigger, TriggerQuery } from "../../client/index.ts";
+import type {
+  Duecall,
+  Execution,
+  ExecutionFilter,
+  TagStatus,
+  Trigger,
+  TriggerQuery,
+} from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
 import { badInput } from "../failure.ts";
 import { once } from "../option-values.ts";
 import { type ListFlags, pageOptions, printList, withListOptions } from "../output/list.ts";
 import { type Columns, printTable } from "../output/table.ts";
-import { printJson } from "../output/terminal.ts";
+import { print, printJson, warn } from "../output/terminal.ts";
 import { ATTEMPT_COLUMNS, printTrigger, TRIGGER_COLUMNS, toSecond } from "../output/views.ts";
 import { type FilterFlags, filterOf, withFilterOptions } from "../trigger-filter.ts";
 import { addOverviewCommand, DUE_COLUMNS } from "./overview.ts";
@@ -38,6 +46,19 @@ const TAG_COLUMNS: Columns<TagStatus> = {
   THROUGHPUT: ({ windows }) =>
     windows.map(({ window, limit, used }) => `${used} of ${limit}/${window}`).join(", ") || null,
 };
+
+/** Undefined if the id is not that of a trigger with attempts. */
+async function latestExecutionOf(
+  executions: Duecall["executions"],
+  triggerId: string,
+): Promise<string | undefined> {
+  try {
+    for await (const { id } of executions.list({ triggerId }, { pageSize: 1 })) return id;
+  } catch (error) {
+    if (!(error instanceof DuecallError && error.tag === "NotFound")) throw error;
+  }
+  return undefined;
+}
 
 async function showTriggers(
   id: string | undefined,
@@ -105,6 +126,21 @@ export function addStatusCommands(program: Command): void {
         EXECUTION_CSV_FIELDS,
       );
     });
+
+  apiCommand(
+    program,
+    "response <id>",
+    "Print the kept response of an execution, or a trigger's latest",
+  ).action(async (id: string, flags: ApiFlags) => {
+    const { executions } = connect(flags);
+    const response = await executions.response((await latestExecutionOf(executions, id)) ?? id);
+    if (flags.json) return printJson(response);
+    if (response.truncated) warn("The body was longer than this.");
+    // A terminal would obey any control characters that the target sent.
+    if (process.stdout.isTTY)
+      for (const line of (response.body ?? response.bodyBase64).split(/\r?\n/)) print(line);
+    else process.stdout.write(Buffer.from(response.bodyBase64, "base64"));
+  });
 
   addOverviewCommand(program);
 
