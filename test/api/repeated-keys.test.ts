@@ -93,6 +93,14 @@ describe("latestAt", () => {
     },
   );
 
+  test("a spread does not take a trigger past it", async () => {
+    const world = await createWorld();
+    for (let call = 0; call < 2; call++) {
+      const { triggerId, scheduledAt } = await world.schedule({ ...debounced, spread: "1d" });
+      expect(scheduledAt).toBe((await world.trigger(triggerId)).latestAt);
+    }
+  });
+
   test("a trigger that waits past it stays due", async () => {
     const world = await createWorld();
     const { pause } = await ok(world.api("POST", "/pauses", { json: {} }));
