@@ -1,4 +1,6 @@
-import { MINUTE_MS, startOfSecond } from "../rules/durations.ts";
+import { startOfSecond } from "../rules/durations.ts";
+import { MOST_CATCH_UP_MS } from "../rules/timings/runs.ts";
+import { INDEX_LAG_MS } from "../rules/timings/wake-ups.ts";
 import { owing } from "./follow-ups.ts";
 import { expiryOf, isPastExpiry, remainingRunsOf, runsOf } from "./runs.ts";
 import { awaitingAttempt, ended } from "./transitions.ts";
@@ -6,14 +8,8 @@ import type { Definition, DeliveryRecord, MissedRuns, RecurringRecord } from "./
 
 /** Each state change of a recurring trigger and of its pending instance, as a pure function. */
 
-/** A tick later than this follows an outage, after which a burst of stale runs would do more harm than good. */
-const MOST_CATCH_UP_MS = 2 * MINUTE_MS;
-
 /** Bounds the work of one tick: over a day of a cron for every second. The next tick counts on. */
 const MOST_MISSED_RUNS = 100_000;
-
-/** By then the index has the instances that were made just before a cancel. */
-const INDEX_CATCHES_UP_MS = 30_000;
 
 /** A cancel finds these without the index. */
 const MOST_RECENT_RUNS = 3;
@@ -72,7 +68,7 @@ export function cancelledCron(trigger: RecurringRecord, now: number): RecurringR
     status: "cancelled",
     cancelledAt: now,
     pause: undefined,
-    ...owing({}, { kind: "instance" }, { kind: "cancel-runs", at: now + INDEX_CATCHES_UP_MS }),
+    ...owing({}, { kind: "instance" }, { kind: "cancel-runs", at: now + INDEX_LAG_MS.forCancel }),
     updatedAt: now,
   };
 }

@@ -3,7 +3,7 @@ import { withinHours } from "../model/sending-hours.ts";
 import { isInTurn, isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
 import { type Config, readConfig, withoutDone } from "../projects/config.ts";
 import { policiesWithHours } from "../projects/policies-for-calls.ts";
-import { SECOND_MS } from "../rules/durations.ts";
+import { INDEX_LAG_MS } from "../rules/timings/wake-ups.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
 import { type ConfigHead, readConfigHead, saveConfigHead } from "../store/configs.ts";
@@ -15,9 +15,6 @@ import { removeOutdated } from "./remove-outdated.ts";
 import { scanByDueTime } from "./scan-by-due-time.ts";
 
 const PAGE_SIZE = 200;
-
-/** By then the lists have the triggers that calls stored under the former hours. */
-const CALLS_SETTLE_MS = 2 * SECOND_MS;
 
 /** For a trigger that is about to be saved with a new turn, so that nothing wakes it while its hours are closed. */
 export async function withHours<T extends TriggerRecord>(services: Services, trigger: T): Promise<T> {
@@ -46,7 +43,8 @@ export function moveToHours(
 /** After a change of policies' hours. A waiter is left to its gate, which looks at its hours when its turn comes. */
 export async function followChangedHours(services: Services, known: ConfigHead): Promise<void> {
   const { projectId, changedHours: done = [] } = known;
-  await sleepUntil(services.clock, Math.max(...done.map(({ since }) => since)) + CALLS_SETTLE_MS);
+  // By then the lists have the triggers that calls stored under the former hours.
+  await sleepUntil(services.clock, Math.max(...done.map(({ since }) => since)) + INDEX_LAG_MS.forCatchUp);
   await persevere(services, async () => {
     for (const { tag } of done) {
       for await (const { matches } of scanByDueTime(services, projectId, { tag }, { pageSize: PAGE_SIZE })) {

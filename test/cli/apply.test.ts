@@ -234,3 +234,39 @@ triggers:
     expect((await apply(FILE.replace("add 1d", "add -5s"), "--dry-run")).stderr).toBe("");
   });
 });
+
+test("a schedule with no run left applies unchanged, and its runs can be previewed and backfilled", async () => {
+  const { apply, cli, duecall } = await setUp();
+  const file = `scope: s
+policies: [{ tag: a, hours: 00:00-24:00 }]
+triggers: [{ customKey: once, url: TARGET, scheduledAt: rate(1 hour), maxRuns: 1 }, { customKey: daily, url: TARGET, scheduledAt: 0 9 * * * }]`;
+  await apply(file);
+  await expect
+    .poll(() => all(duecall.triggers.list({ kind: "recurring", status: "completed" })), { timeout: 20_000 })
+    .toHaveLength(1);
+  await apply(file);
+  expect(await all(duecall.triggers.list({ customKey: "once" }))).toHaveLength(1);
+  const backfill = await cli(
+    "cron",
+    "backfill",
+    "-k",
+    "daily",
+    "--since",
+    "2020-01-01",
+    "--until",
+    "2020-01-03",
+  );
+  expect(backfill.stdout).toContain("Added 3 runs");
+  const preview = await cli(
+    "preview",
+    "rate(1 day)",
+    "--starts-at",
+    "2030-01-01",
+    "--max-runs",
+    "1",
+    "--hours",
+    "9am-5pm",
+    "--json",
+  );
+  expect(preview.json()).toEqual(["2030-01-01T09:00:00.000Z"]);
+});
