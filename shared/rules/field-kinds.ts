@@ -89,7 +89,7 @@ const AMOUNT =
   /(\d+(?:\.\d+)?) ?(?:(w)(?:eeks?)?|(d)(?:ays?)?|(h)(?:(?:ou)?rs?)?|(m)(?:in(?:ute)?s?)?|(s)(?:ec(?:ond)?s?)?) ?/gy;
 
 /** From `90`, `90s`, `1.5h`, `1h30m` or `2 days`. */
-function secondsIn(given: string, name: string): number {
+export function secondsIn(given: string, name: string): number {
   const length = given
     .trim()
     .toLowerCase()

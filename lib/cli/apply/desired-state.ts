@@ -3,10 +3,12 @@ import { isJsonObject, Name } from "../../../shared/contract/fields.ts";
 import type { PolicySettings } from "../../../shared/contract/replies.ts";
 import { MAX_ITEMS } from "../../../shared/contract/size-limits.ts";
 import { parseFields } from "../../../shared/http/parse-fields.ts";
+import { secondsIn } from "../../../shared/rules/field-kinds.ts";
+import { RETRY_DELAYS } from "../../../shared/rules/policy-fields.ts";
 import { PolicyBodySchema, validateNewPolicy } from "../../../shared/rules/policy-validation.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
 import type { DeclaredItem, NewAlerts } from "../../client/index.ts";
-import { checkedItem } from "../files/item.ts";
+import { checkedItem, hasLengthAsText } from "../files/item.ts";
 import { Problems } from "../files/problems.ts";
 import { checkedAlerts } from "./alerts-plan.ts";
 import { checkedCredential, type DesiredCredential } from "./credential-plan.ts";
@@ -46,7 +48,11 @@ function checkedSections(value: unknown): v.InferOutput<typeof FileSchema> {
 
 function checkedPolicy(fields: unknown): PolicySettings {
   if (!isJsonObject(fields)) refuse("a policy must be an object with a tag");
-  return validateNewPolicy(parseFields(PolicyBodySchema, fields, "field"));
+  const read = Object.entries(fields).map(([name, value]) => {
+    if (!name.endsWith("Seconds") || !hasLengthAsText(value)) return [name, value];
+    return [name, (name === "retryDelaysSeconds" ? RETRY_DELAYS.fromText : secondsIn)(String(value), name)];
+  });
+  return validateNewPolicy(parseFields(PolicyBodySchema, Object.fromEntries(read), "field"));
 }
 
 function checkedDeclaredItem(fields: unknown): DeclaredItem {

@@ -54,7 +54,10 @@ function shownChanges(trigger: Trigger, item: DeclaredItem, method: string): Fie
           ),
     ],
     timezone: [trigger.timezone, timing.timezone ?? null],
-    expiresAt: [trigger.expiresAt, isCron ? trigger.expiresAt : isoOrNull(timing.expiresAt)],
+    expiresAt: [
+      trigger.cronExpiresAt ?? trigger.expiresAt,
+      isCron ? (item.expiresAt ?? null) : isoOrNull(timing.expiresAt),
+    ],
     overlap: [trigger.overlap ?? "allow", item.overlap ?? "allow"],
     tags: [trigger.tags, item.tags ?? []],
     weights: [trigger.weights, { ...item.weights }],

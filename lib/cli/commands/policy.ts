@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { secondsIn } from "../../../shared/rules/field-kinds.ts";
 import { RETRY_DELAYS } from "../../../shared/rules/policy-fields.ts";
 import type { Duecall, PolicyChange, TagPolicy } from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
@@ -42,6 +43,10 @@ function parseNumber(text: string): Clearable<number> {
   if (tidy(text) === NONE) return NONE;
   if (!/^\d+(\.\d+)?$/.test(text.trim())) throw new InvalidArgumentError("It must be a number, or none.");
   return Number(text);
+}
+
+function parseLength(text: string): Clearable<number> {
+  return tidy(text) === NONE ? NONE : secondsIn(text, "A duration");
 }
 
 function parseThroughput(text: string, earlier: Clearable<Throughput> | undefined): Clearable<Throughput> {
@@ -122,10 +127,10 @@ export function addPolicyCommand(program: Command): void {
   apiCommand(policy, "set <tag>", "Create a tag's policy, or change the settings given; none clears one")
     .option("--throughput <limits>", "every window, such as 5/1s,1000/1h", parseThroughput)
     .option("--max-concurrent <count>", "requests in flight at once", parseNumber)
-    .option("--timeout <seconds>", "how long an attempt waits for a response", parseNumber)
+    .option("--timeout <duration>", "how long an attempt waits for a response", parseLength)
     .option("--retry <strategy>", "none, fixed, exponential or list", tidy)
-    .option("--retry-delay <seconds>", "the delay before the first retry", parseNumber)
-    .option("--retry-max-delay <seconds>", "the longest delay", parseNumber)
+    .option("--retry-delay <duration>", "the delay before the first retry", parseLength)
+    .option("--retry-max-delay <duration>", "the longest delay", parseLength)
     .option("--retry-delays <durations>", "the delay before each retry, such as 5s,5m,30m", (text) =>
       tidy(text) === NONE ? NONE : RETRY_DELAYS.fromText(text, "--retry-delays"),
     )
@@ -144,7 +149,7 @@ export function addPolicyCommand(program: Command): void {
       "hold the tag after so many 5xx or network failures in a row",
       parseNumber,
     )
-    .option("--breaker-probe <seconds>", "how often one request goes meanwhile (default: 60)", parseNumber)
+    .option("--breaker-probe <duration>", "how often one request goes meanwhile (default: 60)", parseLength)
     .option(
       "--fair-by <pattern>",
       'waiters take turns by their tag that matches, such as "customer:*"',

@@ -35,7 +35,7 @@ async function schedule(target: string, flags: ScheduleFlags): Promise<void> {
   const verb = reply.operation === "reschedule" ? "Rescheduled" : "Scheduled";
   if (flags.json) printJson(reply);
   else if (reply.operation === "unchanged")
-    print(`Unchanged: ${reply.triggerId} already has this request for ${time}, and is ${reply.status}`);
+    print(`Unchanged: ${reply.triggerId} already has this key, for ${time}, and is ${reply.status}`);
   else if (reply.status === "active") print(`${verb} ${reply.triggerId}, next run at ${time}`);
   else if (reply.status === "paused") print(`${verb} ${reply.triggerId}, which stays paused`);
   else if (reply.status === "skipped") print(`Stored ${reply.triggerId} as skipped`);

@@ -24,12 +24,19 @@ function exactNumbers(_name: string, value: unknown): unknown {
   return value;
 }
 
+/** As in `90s` or `[5s, 5m, 30]`. */
+export function hasLengthAsText(value: unknown): boolean {
+  const parts = [value].flat();
+  return parts.some((part) => typeof part === "string") && parts.every((part) => typeof part !== "object");
+}
+
 /** A file may also give any field as the text of its header, and a JSON body as itself. */
 function inApiForm(fields: Record<string, unknown>): Record<string, unknown> {
   const { body, headers } = fields;
   const read: object = byField(FIELD_LIST, (field, name) => {
     const value = fields[name];
-    return typeof value === "string" ? field.fromText(value, name) : undefined;
+    const isText = typeof value === "string" || (name.endsWith("Seconds") && hasLengthAsText(value));
+    return isText ? field.fromText(String(value), name) : undefined;
   });
   const item = { ...fields, ...read };
   if (typeof body !== "object" || body === null) return item;

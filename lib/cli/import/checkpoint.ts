@@ -23,6 +23,7 @@ export interface Checkpoint {
   skipped: number;
   firstSkippedLine?: number;
   replaced: number;
+  unchanged?: number;
 }
 
 export function newCheckpoint(salt: string): Checkpoint {

@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { isJsonObject } from "../../../shared/contract/fields.ts";
+import { TIME } from "../../../shared/rules/field-kinds.ts";
 import { parseTags } from "../../../shared/rules/tags.ts";
 import { namesZone } from "../../../shared/rules/timing.ts";
+import { byField, FIELD_LIST } from "../../../shared/rules/trigger-fields.ts";
 import type { TriggerItem } from "../../client/index.ts";
 import { checkedItem } from "../files/item.ts";
 import type { Problems } from "../files/problems.ts";
@@ -33,6 +35,12 @@ export function digestOf(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 32);
 }
 
+const TIME_FIELDS = FIELD_LIST.filter(([, { placeholder }]) => placeholder === TIME.placeholder);
+
+function eachTime(row: Record<string, unknown>, read: (time: unknown, name: string) => unknown): object {
+  return byField(TIME_FIELDS, (_, name) => read(row[name], name));
+}
+
 /** `timezone` and `runMissed` are for the rows that don't say. */
 function itemOf(fields: unknown, options: RowOptions): Pick<ImportRow, "item" | "asWritten"> {
   const { timezone, runMissed, dateOrder, tag } = options;
@@ -41,19 +49,13 @@ function itemOf(fields: unknown, options: RowOptions): Pick<ImportRow, "item" | 
   const item = checkedItem(
     given && {
       ...given,
-      ...("scheduledAt" in given && {
-        scheduledAt: inDateOrder(given.scheduledAt, dateOrder, "scheduledAt"),
-      }),
-      expiresAt: inDateOrder(given.expiresAt, dateOrder, "expiresAt"),
-      ...("startsAt" in given && { startsAt: inDateOrder(given.startsAt, dateOrder, "startsAt") }),
+      ...eachTime(given, (time, name) => inDateOrder(time, dateOrder, name)),
       timezone: given.timezone ?? (hasOwnZone ? undefined : timezone),
       runMissed: given.runMissed ?? runMissed,
     },
   );
-  const [scheduledAt, expiresAt] = [given?.scheduledAt, given?.expiresAt].map((time) =>
-    time?.toString().trim(),
-  );
-  const asWritten = { ...item, scheduledAt, expiresAt, timezone: undefined, runMissed: undefined };
+  const times = eachTime(given ?? {}, (time) => time?.toString().trim());
+  const asWritten = { ...item, ...times, timezone: undefined, runMissed: undefined };
   if (tag) item.tags = parseTags([...(item.tags ?? []), ...tag], "tags, with --tag,");
   return { item, asWritten };
 }

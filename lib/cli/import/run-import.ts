@@ -16,9 +16,11 @@ export interface ImportFlags extends ApiFlags, RowOptions, ResumeChoices {
   dryRun?: boolean;
 }
 
-function warnOfSurprises({ skipped, firstSkippedLine, replaced }: Checkpoint): void {
+function warnOfSurprises({ skipped, firstSkippedLine, replaced, unchanged }: Checkpoint): void {
   if (replaced > 0)
     note(`${counted(replaced, "row")} replaced a pending trigger of the same customKey or id.`);
+  if (unchanged)
+    note(`${counted(unchanged, "row")} changed nothing: the trigger of that customKey is kept, or was sent.`);
   if (skipped === 0) return;
   warn(
     `${counted(skipped, "row is", "rows are")} in the past, so stored as skipped and NOT sent (the first is on line ${firstSkippedLine}).`,

@@ -35,7 +35,10 @@ async function sendBatch({ duecall, checkpoint, onCheckpoint }: Import, { rows, 
     const skipped = rows.filter((_, index) => replies[index]?.status === "skipped");
     checkpoint.skipped += skipped.length;
     checkpoint.firstSkippedLine ??= skipped[0]?.line;
-    checkpoint.replaced += replies.filter((reply) => reply.operation === "reschedule").length;
+    const countOf = (operation: string): number =>
+      replies.filter((reply) => reply.operation === operation).length;
+    checkpoint.replaced += countOf("reschedule");
+    checkpoint.unchanged = (checkpoint.unchanged ?? 0) + countOf("unchanged");
     checkpoint.stored = end;
     checkpoint.inDoubt = undefined;
   } catch (error) {

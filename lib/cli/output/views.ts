@@ -30,10 +30,11 @@ function statusOf({ status, outcome }: Trigger): Cell {
 export function resultOf(execution: Execution): Cell {
   if (execution.status === "started") return "in flight";
   const { responseStatus, errorMessage, isDeadLetter } = execution;
-  const hasSucceeded = responseStatus !== null && responseStatus >= 200 && responseStatus < 300;
+  const hasSucceeded =
+    errorMessage === null && responseStatus !== null && responseStatus >= 200 && responseStatus < 300;
   return colored(
     hasSucceeded ? "green" : "red",
-    `${isDeadLetter ? "DEAD " : ""}${responseStatus ?? errorMessage}`,
+    `${isDeadLetter ? "DEAD " : ""}${errorMessage ?? responseStatus}`,
   );
 }
 
@@ -124,7 +125,9 @@ export function printTrigger(trigger: Trigger, attempts: Execution[]): void {
     "Instance of": trigger.recurringId,
     Scheduled: toSecond(trigger.scheduledAt),
     "Next attempt": toSecond(trigger.nextAttemptAt),
-    Expires: toSecond(trigger.expiresAt),
+    Expires: trigger.cronExpiresAt ?? toSecond(trigger.expiresAt),
+    Progress: trigger.progress === null ? null : JSON.stringify(trigger.progress),
+    Dismissed: toSecond(trigger.dismissedAt),
     "Last error": trigger.lastError,
   });
   if (attempts.length === 0) return;
