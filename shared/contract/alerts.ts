@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { ALERT_FORMAT_NAMES } from "../model/alert.ts";
+import { oneOf, Text } from "../rules/text-schemas.ts";
 import type { Endpoints } from "./endpoint.ts";
-import { described, oneOf, Text } from "./fields.ts";
+import { described } from "./fields.ts";
 import { TriggerSchema } from "./replies.ts";
 
 const Time = v.pipe(v.string(), v.isoTimestamp());

@@ -1,6 +1,7 @@
 import * as v from "valibot";
+import { Name, oneOf, Text } from "../rules/text-schemas.ts";
 import type { Endpoints } from "./endpoint.ts";
-import { described, Name, oneOf, QueryTime, Text } from "./fields.ts";
+import { described, QueryTime } from "./fields.ts";
 import { Time } from "./replies.ts";
 import { PageQuerySchema } from "./requests.ts";
 import { NextCursor } from "./trigger-endpoints.ts";

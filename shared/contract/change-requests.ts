@@ -1,6 +1,7 @@
 import * as v from "valibot";
+import { oneOf, Text } from "../rules/text-schemas.ts";
 import { METHODS } from "../rules/trigger-input.ts";
-import { described, HeaderChanges, oneOf, Text } from "./fields.ts";
+import { described, HeaderChanges } from "./fields.ts";
 import { ByFilterRequestSchema, ItemSchema } from "./requests.ts";
 
 const Headers = described(

@@ -1,16 +1,6 @@
 import * as v from "valibot";
 import { mapOf, Text } from "../rules/text-schemas.ts";
 
-export {
-  isJsonObject,
-  isWellFormed,
-  Label,
-  Name,
-  NOT_WELL_FORMED,
-  oneOf,
-  Text,
-} from "../rules/text-schemas.ts";
-
 // Each message here continues a sentence that starts with the field's name.
 
 export const HeaderMap = mapOf(v.string());

@@ -1,6 +1,7 @@
 import * as v from "valibot";
+import { Label, Text } from "../rules/text-schemas.ts";
 import type { Endpoints } from "./endpoint.ts";
-import { described, Label, Text } from "./fields.ts";
+import { described } from "./fields.ts";
 import { IfMatchSchema, PreconditionsSchema, Version } from "./preconditions.ts";
 import { Ok, Time } from "./replies.ts";
 

@@ -1,6 +1,7 @@
 import * as v from "valibot";
+import { Text } from "../rules/text-schemas.ts";
 import type { Endpoints } from "./endpoint.ts";
-import { described, Text } from "./fields.ts";
+import { described } from "./fields.ts";
 import { Time } from "./replies.ts";
 
 const MOST_SECONDS = 7 * 24 * 3600;

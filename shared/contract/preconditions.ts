@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import { described, oneOf, Text } from "./fields.ts";
+import { oneOf, Text } from "../rules/text-schemas.ts";
+import { described } from "./fields.ts";
 
 export const Version = v.pipe(v.string(), v.description("Every change replaces it. Send it as `If-Match`."));
 

@@ -1,18 +1,9 @@
 import * as v from "valibot";
 import { OUTCOMES, TRIGGER_STATUSES } from "../model/statuses.ts";
+import { isWellFormed, Name, NOT_WELL_FORMED, oneOf, Text } from "../rules/text-schemas.ts";
 import { MAX_RUNS, MAX_SPREAD_SECONDS } from "../rules/trigger-fields.ts";
 import { METHODS } from "../rules/trigger-input.ts";
-import {
-  described,
-  HeaderMap,
-  isWellFormed,
-  Name,
-  NOT_WELL_FORMED,
-  oneOf,
-  QueryTime,
-  Text,
-  wholeNumber,
-} from "./fields.ts";
+import { described, HeaderMap, QueryTime, wholeNumber } from "./fields.ts";
 import { KEY_ROLES, OVERVIEW_RANGES, TRIGGER_KINDS } from "./replies.ts";
 import { DEFAULT_PAGE_SIZE, MAX_ITEMS, MAX_PAGE_SIZE } from "./size-limits.ts";
 import { fieldSchema, HEADER_ENTRIES, OPTIONAL_ITEM_ENTRIES } from "./trigger-schemas.ts";

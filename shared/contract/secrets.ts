@@ -6,15 +6,8 @@ import {
   type CredentialType,
   type CredentialValues,
 } from "../rules/credential-kinds.ts";
-import {
-  described,
-  HeaderChanges,
-  HeaderMap,
-  isWellFormed,
-  NOT_WELL_FORMED,
-  Text,
-  wholeNumber,
-} from "./fields.ts";
+import { isWellFormed, NOT_WELL_FORMED, Text } from "../rules/text-schemas.ts";
+import { described, HeaderChanges, HeaderMap, wholeNumber } from "./fields.ts";
 
 /** The requests and replies of credentials and signing secrets. */
 

@@ -1,6 +1,6 @@
 import type * as v from "valibot";
-import { isJsonObject } from "../contract/fields.ts";
 import { refuse } from "../rules/refusal.ts";
+import { isJsonObject } from "../rules/text-schemas.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { type IncomingRequest, valuesOf } from "./incoming-request.ts";
 import { parseFields } from "./parse-fields.ts";

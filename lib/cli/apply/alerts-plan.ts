@@ -1,8 +1,8 @@
 import { type NewAlerts, NewAlertsSchema } from "../../../shared/contract/alerts.ts";
-import { isJsonObject } from "../../../shared/contract/fields.ts";
 import { parseFields } from "../../../shared/http/parse-fields.ts";
 import { formatNameOf } from "../../../shared/reports/alert-formats/all-formats.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
+import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
 import { maskUrl, requireTarget } from "../../../shared/sending/target-url.ts";
 import type { Duecall } from "../../client/index.ts";
 

@@ -1,5 +1,4 @@
 import * as v from "valibot";
-import { isJsonObject, Name } from "../../../shared/contract/fields.ts";
 import type { PolicySettings } from "../../../shared/contract/replies.ts";
 import { MAX_ITEMS } from "../../../shared/contract/size-limits.ts";
 import { parseFields } from "../../../shared/http/parse-fields.ts";
@@ -7,6 +6,7 @@ import { secondsIn } from "../../../shared/rules/field-kinds.ts";
 import { RETRY_DELAYS } from "../../../shared/rules/policy-fields.ts";
 import { PolicyBodySchema, validateNewPolicy } from "../../../shared/rules/policy-validation.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
+import { isJsonObject, Name } from "../../../shared/rules/text-schemas.ts";
 import type { DeclaredItem, NewAlerts } from "../../client/index.ts";
 import { checkedItem, hasLengthAsText } from "../files/item.ts";
 import { Problems } from "../files/problems.ts";

@@ -1,5 +1,5 @@
 import { type Document, Scalar, visit } from "yaml";
-import { isJsonObject } from "../../../shared/contract/fields.ts";
+import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
 import { withVariables } from "./variables.ts";
 
 type Path = (string | number)[];

@@ -1,10 +1,10 @@
 import { inputsOfItems } from "../../../functions/schedule/item-inputs.ts";
 import { withinItem } from "../../../shared/client/item-errors.ts";
-import { isJsonObject } from "../../../shared/contract/fields.ts";
 import { ItemSchema } from "../../../shared/contract/requests.ts";
 import { parseFields } from "../../../shared/http/parse-fields.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
 import { parseTags } from "../../../shared/rules/tags.ts";
+import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
 import { resolveStoredTiming } from "../../../shared/rules/timing.ts";
 import { byField, FIELD_LIST } from "../../../shared/rules/trigger-fields.ts";
 import type { TimingInput } from "../../../shared/rules/trigger-input.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { isJsonObject } from "../../../shared/contract/fields.ts";
 import { TIME } from "../../../shared/rules/field-kinds.ts";
 import { parseTags } from "../../../shared/rules/tags.ts";
+import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
 import { namesZone } from "../../../shared/rules/timing.ts";
 import { byField, FIELD_LIST } from "../../../shared/rules/trigger-fields.ts";
 import type { TriggerItem } from "../../client/index.ts";
