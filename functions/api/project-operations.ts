@@ -6,13 +6,14 @@ import { describeProject } from "../../shared/projects/projects.ts";
 import { getTagStatus, listWaitingTags } from "../../shared/reports/tags.ts";
 import { ApiError } from "../../shared/runtime/errors.ts";
 import type { Services } from "../../shared/runtime/services.ts";
-import { checkOneTag } from "./trigger-filter.ts";
+import { checkOneTag, checkTagFilter } from "./trigger-filter.ts";
 
 export function projectOperations(services: Services): Operations<typeof PROJECT_ENDPOINTS> {
   return {
     getProject: ({ caller }) => describeProject(services, caller),
 
-    listPolicies: async ({ caller }) => ({ tagPolicies: await listPolicies(services, caller.projectId) }),
+    listPolicies: ({ caller, query: { tag, cursor } }) =>
+      listPolicies(services, caller.projectId, { tag: tag && checkTagFilter(tag), cursor }),
     putPolicy: async ({ caller, body, headers, audit }) => ({
       tagPolicy: await putPolicy(services, caller.projectId, body, { headers, audit }),
     }),

@@ -10,9 +10,15 @@ import type {
 } from "./types.ts";
 
 export class Policies extends Endpoints {
-  /** Newest first. */
-  list(options?: CallOptions): Listing<TagPolicy> {
-    return this.transport.list("/tag-policies", "tagPolicies", {}, options);
+  /** Newest first, in each 5,000. With `tag`, only those that the tag or pattern covers. */
+  list({ tag, ...options }: CallOptions & { tag?: string } = {}): Listing<TagPolicy> {
+    return this.transport.list("/tag-policies", "tagPolicies", { tag }, options);
+  }
+
+  /** The policy of just that tag or pattern, if it has one. */
+  async find(tag: string, options?: CallOptions): Promise<TagPolicy | undefined> {
+    const { items } = await this.list({ ...options, tag }).page();
+    return items.find((policy) => policy.tag === tag.trim());
   }
 
   /** Creates the tag's policy, or replaces it whole. */

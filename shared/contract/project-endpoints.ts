@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { NewPolicySchema, PolicyBodySchema } from "../rules/policy-validation.ts";
+import { Text } from "../rules/text-schemas.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { IfMatchSchema, PreconditionsSchema } from "./preconditions.ts";
 import { KeySchema, Ok, ProjectReplySchema, TagPolicySchema, TagStatusSchema } from "./replies.ts";
@@ -20,10 +21,19 @@ export const PROJECT_ENDPOINTS = {
   listPolicies: {
     methods: ["GET"],
     path: "/tag-policies",
-    summary: "List every policy, newest first",
+    summary: "List the policies, 5,000 at a time, each page newest first",
     access: "any key",
-    query: "ignored",
-    reply: v.strictObject({ tagPolicies: v.array(TagPolicySchema) }),
+    // TimeTriggers ignores any query here.
+    query: v.object({
+      tag: v.optional(
+        v.pipe(Text, v.description("Only that tag's own policy, or all that a pattern covers.")),
+      ),
+      cursor: v.optional(v.string()),
+    }),
+    reply: v.strictObject({
+      tagPolicies: v.array(TagPolicySchema),
+      nextCursor: v.optional(v.pipe(v.string(), v.description("Only there if more follow."))),
+    }),
   },
   putPolicy: {
     methods: ["POST"],

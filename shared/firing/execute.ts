@@ -70,9 +70,11 @@ export async function execute(
   const work = wakeUps.filter((wakeUp) => "projectId" in wakeUp);
   for (const [projectId, ofProject] of groupBy(work, (wakeUp) => wakeUp.projectId)) {
     invocation.tasks.spawn("Reading triggers", () => readAndAttend(invocation, projectId, ofProject));
-    if (ofProject.some(({ kind }) => kind === "policies")) {
+    for (const tag of new Set(
+      ofProject.flatMap((wakeUp) => (wakeUp.kind === "policies" ? [wakeUp.tag] : [])),
+    )) {
       invocation.tasks.spawn("Announcing policies", () =>
-        persevere(services, () => invocation.waiting.announcePolicies(projectId)),
+        persevere(services, () => invocation.waiting.announcePolicies(projectId, tag)),
       );
     }
     for (const wakeUp of ofProject) {

@@ -70,7 +70,7 @@ export class Invocation implements Executor {
     this.waiting = openWaiting(this);
     this.ungated = new UngatedLog(services, this.tasks, ({ projectId, tag }) =>
       this.tasks.spawn("Freeing a slot under a new cap", async () => {
-        const config = await this.configOf(projectId).recent();
+        const config = await this.configOf(projectId).recent([tag]);
         if (capOf(limitsAt(config, tag)) !== undefined) this.waiting.lookAtGate(projectId, tag);
       }),
     );

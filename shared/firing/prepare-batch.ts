@@ -61,7 +61,9 @@ export async function prepareBatch(
 ): Promise<Config> {
   const { clock } = invocation.services;
   const updatedAt = Math.max(...triggers.map((trigger) => trigger.updatedAt));
-  const readConfig = (): Promise<Config> => invocation.configOf(triggers[0].projectId).recent(updatedAt);
+  const tags = triggers.flatMap(({ definition }) => definition.tags);
+  const readConfig = (): Promise<Config> =>
+    invocation.configOf(triggers[0].projectId).recent(tags, updatedAt);
 
   const connectAheadMs =
     claimAheadMs(triggers.length) + READ_CONFIG_AHEAD_MS + HANDSHAKE_MS * (triggers.length - 1);

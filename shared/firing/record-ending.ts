@@ -36,7 +36,7 @@ const HEALTHY_FOR_MS = 30_000;
 
 /** A wake-up could come after a short hold had ended, and others had gone first. */
 async function returnToLine(invocation: Invocation, trigger: PendingRecord): Promise<void> {
-  const config = await invocation.configOf(trigger.projectId).recent();
+  const config = await invocation.configOf(trigger.projectId).recent(trigger.definition.tags);
   await invocation.waiting.passGates(config, [dueTriggerOf(config, trigger)]);
 }
 
@@ -51,9 +51,14 @@ async function saveEnding(services: Services, trigger: DeliveryRecord): Promise<
 }
 
 /** A result waits for no read, unless hours may have changed during the attempt. A retry that misses them finds out when it is due. */
-async function policiesForRetry(invocation: Invocation, { projectId }: PendingRecord): Promise<PolicyIndex> {
-  const { index } = await lastReadConfig(invocation.services, projectId);
-  return index.hasHours ? (await readConfig(invocation.services, projectId)).index : index;
+async function policiesForRetry(
+  invocation: Invocation,
+  { projectId, definition }: PendingRecord,
+): Promise<PolicyIndex> {
+  const { head, index } = await lastReadConfig(invocation.services, projectId, []);
+  return index.hasHours || head.hasPolicyItems
+    ? (await readConfig(invocation.services, projectId, definition.tags)).index
+    : index;
 }
 
 export async function recordResult(

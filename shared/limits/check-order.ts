@@ -71,7 +71,7 @@ async function rowsBlockUntil(
 /** From when the ticket is the next of the gate's tag. Infinity while a trigger ahead of it has yet to end. */
 export async function nextInOrderAt(
   services: Services,
-  { newlyOrdered = [] }: ConfigHead,
+  { newlyOrdered = [] }: Pick<ConfigHead, "newlyOrdered">,
   gate: Gate,
   ticket: Ticket | undefined,
 ): Promise<number> {

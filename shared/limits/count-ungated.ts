@@ -38,7 +38,7 @@ export async function withUngated(
   gate: Gate,
   policies: PolicyState,
 ): Promise<{ gate: Gate; ungated: Ungated }> {
-  if ((gate.ungated?.checkedRevision ?? -1) >= policies.revision) return { gate, ungated: NO_UNGATED };
+  if (gate.ungated?.checkedRevision === policies.revision) return { gate, ungated: NO_UNGATED };
   const now = services.clock.now();
   const settledBefore = sortableTime(now - SETTLED_MS);
   const earliest = sortableTime(now - MAX_WINDOW_MS);

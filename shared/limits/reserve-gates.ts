@@ -67,7 +67,7 @@ function yieldsBehind(gate: Gate | undefined, { windows, fairBy }: Limits): stri
  * go first: many share such a gate, and one refusal there saves a write at each of their pattern's gates.
  */
 function inSequence({ index }: Config, gates: string[]): string[] {
-  return gates.toSorted((a, b) => Number(index.byTag.has(b)) - Number(index.byTag.has(a)));
+  return gates.toSorted((a, b) => Number(!index.byTag.get(a)) - Number(!index.byTag.get(b)));
 }
 
 /** One read of all gates refuses whoever plainly cannot pass, before anything is reserved for them. */

@@ -1,7 +1,7 @@
 import type { Demand } from "../model/demand.ts";
 import { type Chunk, type Gate, slotsTakenAt } from "../model/gate.ts";
 import { AHEAD_MS, floorOf, type Room, roomOf, windowsToRead } from "../model/room.ts";
-import type { Config } from "../projects/config.ts";
+import { type Config, changesFor } from "../projects/config.ts";
 import { capOf, type Limits } from "../rules/policy-resolution.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -33,11 +33,11 @@ export class RoomFinder {
     if (pausedUntil > clock.now() + AHEAD_MS)
       return { gate: current, times: [], next: { at: pausedUntil, isCertain: true } };
 
-    const policies = { ...config.head, hasCap: capOf(limits) !== undefined };
+    const policies = { ...changesFor(config, current.tag), hasCap: capOf(limits) !== undefined };
     const ticket = slotsTakenAt(current) === 0 ? demands[0]?.ticket : undefined;
     const [past, inOrderAt] = await allFinished([
       withUngated(this.#services, current, policies),
-      limits.isOrdered && nextInOrderAt(this.#services, config.head, current, ticket),
+      limits.isOrdered && nextInOrderAt(this.#services, policies, current, ticket),
     ]);
     const view = { ...past, inOrderAt, history: this.#history };
     const readAt = clock.now();

@@ -1,6 +1,8 @@
+import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
+import { type PolicyItem, readPolicyItems } from "../store/policy-items.ts";
 import { persevere } from "../store/races.ts";
-import { type Config, readConfig } from "./config.ts";
+import { type Config, itemTagsOf, readDocument, withItems } from "./config.ts";
 
 /** A changed policy or secret must bind within a second, claiming and sending included. */
 export const CONFIG_FRESH_MS = 500;
@@ -11,6 +13,8 @@ export class ConfigCache {
   readonly #projectId: string;
   #latest?: { startedAt: number; config: Promise<Config> };
   #queued?: Promise<Config>;
+  /** An item is read after its document, so it is at least as recent. */
+  readonly #items = new WeakMap<Config, Map<string, Promise<PolicyItem | undefined>>>();
 
   constructor(services: Services, projectId: string) {
     this.#services = services;
@@ -18,15 +22,33 @@ export class ConfigCache {
   }
 
   /** Read after the given time, so that a trigger obeys every change made before it was scheduled. */
-  recent(after = 0): Promise<Config> {
+  recent(tags: string[], after = 0): Promise<Config> {
     const oldest = Math.max(after, this.#services.clock.now() - CONFIG_FRESH_MS);
-    return this.#latest && this.#latest.startedAt > oldest ? this.#latest.config : this.fresh();
+    const latest = this.#latest;
+    return latest && latest.startedAt > oldest ? this.#withItems(latest.config, tags) : this.fresh(tags);
   }
 
   /** From a read that starts after this call. */
-  fresh(): Promise<Config> {
+  fresh(tags: string[]): Promise<Config> {
     this.#queued ??= this.#readAfter(this.#latest?.config);
-    return this.#queued;
+    return this.#withItems(this.#queued, tags);
+  }
+
+  async #withItems(reading: Promise<Config>, tags: string[]): Promise<Config> {
+    const document = await reading;
+    if (!document.head.hasPolicyItems) return document;
+    const known = this.#items.get(document) ?? new Map<string, Promise<PolicyItem | undefined>>();
+    this.#items.set(document, known);
+    const wanted = itemTagsOf(document, tags);
+    const missing = wanted.filter((tag) => !known.has(tag));
+    const read = persevere(this.#services, () => readPolicyItems(this.#services, this.#projectId, missing));
+    for (const [at, tag] of missing.entries())
+      known.set(
+        tag,
+        read.then((items) => items[at]),
+      );
+    const items = await allFinished(wanted.map((tag) => known.get(tag)));
+    return withItems(document, new Map(wanted.map((tag, at) => [tag, items[at]])));
   }
 
   async #readAfter(earlier: Promise<Config> | undefined): Promise<Config> {
@@ -35,7 +57,7 @@ export class ConfigCache {
     const startedAt = this.#services.clock.now();
     this.#latest = {
       startedAt,
-      config: persevere(this.#services, () => readConfig(this.#services, this.#projectId)),
+      config: persevere(this.#services, () => readDocument(this.#services, this.#projectId)),
     };
     return this.#latest.config;
   }

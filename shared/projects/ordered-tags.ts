@@ -9,6 +9,6 @@ export async function usesOrder(services: Services, projectId: string): Promise<
 
 /** Sorted. Sees every policy that was stored before it was asked. */
 export async function orderedAmong(services: Services, projectId: string, tags: string[]): Promise<string[]> {
-  const index = tags.length > 0 && (await policiesFor(services, projectId, "usesOrderSince"));
+  const index = await policiesFor(services, projectId, "usesOrderSince", tags);
   return index ? tags.filter((tag) => limitsOf(index, tag)?.isOrdered).sort() : [];
 }

@@ -42,12 +42,13 @@ export async function policiesFor(
   services: Services,
   projectId: string,
   use: Use,
+  tags: string[],
 ): Promise<PolicyIndex | undefined> {
-  if ((await recentProject(services, projectId))?.[use] === undefined) return undefined;
+  if (tags.length === 0 || (await recentProject(services, projectId))?.[use] === undefined) return undefined;
   const byProject = configs.get(services) ?? new Map<string, ConfigCache>();
   const cache = byProject.get(projectId) ?? new ConfigCache(services, projectId);
   configs.set(services, byProject.set(projectId, cache));
-  return (await cache.fresh()).index;
+  return (await cache.fresh(tags)).index;
 }
 
 /** Undefined if none can give these tags hours. */
@@ -56,5 +57,5 @@ export async function policiesWithHours(
   projectId: string,
   tags: string[],
 ): Promise<PolicyIndex | undefined> {
-  return tags.length > 0 ? policiesFor(services, projectId, "usesHoursSince") : undefined;
+  return policiesFor(services, projectId, "usesHoursSince", tags);
 }

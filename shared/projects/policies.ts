@@ -1,35 +1,57 @@
+import type { CallAudit } from "../audit/call-audit.ts";
 import type { TagPolicy } from "../contract/replies.ts";
-import { POLICY_DEFAULTS } from "../rules/policy-fields.ts";
+import { POLICY_DEFAULTS, type StoredPolicy, shownPolicy } from "../rules/policy-fields.ts";
 import { applyPolicyChange, type PolicyBody, validateNewPolicy } from "../rules/policy-validation.ts";
 import { ApiError } from "../runtime/errors.ts";
-import { newId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
-import { changeConfig, readConfig } from "./config.ts";
+import { addTagOfPolicyId, deletePolicyId } from "../store/policy-items.ts";
+import { LostRace, retryRaces } from "../store/races.ts";
+import { type Config, ownPolicyIn, readConfig } from "./config.ts";
+import { listOwnPolicies } from "./own-policies.ts";
 import { prepareForPolicy } from "./policies-for-calls.ts";
 import { type ConditionalCall, checkPreconditions } from "./preconditions.ts";
+import {
+  belongsInDocument,
+  changedPolicy,
+  changeOwnPolicy,
+  findPolicyById,
+  writePolicy,
+} from "./write-policy.ts";
 
-/** The list is unpaged, and a Lambda's reply holds 6 MB. */
-const MOST_POLICIES = 5000;
+/** A Lambda's reply holds 6 MB. */
+const POLICIES_PER_PAGE = 5000;
 
 const notFound = (): ApiError => new ApiError("NotFound", "Tag policy not found");
 
-/** Always later than the last change, so that a replace shows even within one millisecond. */
-function nextUpdatedAt(services: Services, policy: TagPolicy): string {
-  return new Date(Math.max(services.clock.now(), Date.parse(policy.updatedAt) + 1)).toISOString();
-}
-
-function replacing(policies: TagPolicy[], changed: TagPolicy): TagPolicy[] {
-  return policies.map((policy) => (policy.id === changed.id ? changed : policy));
-}
-
 function withoutDefaults(policy: TagPolicy): object {
   const defaults: Record<string, unknown> = POLICY_DEFAULTS;
-  return Object.fromEntries(Object.entries(policy).filter(([name, value]) => value !== defaults[name]));
+  return Object.fromEntries(
+    Object.entries(shownPolicy(policy)).filter(([name, value]) => value !== defaults[name]),
+  );
 }
 
-export async function listPolicies(services: Services, projectId: string): Promise<TagPolicy[]> {
-  return (await readConfig(services, projectId)).policies;
+async function intend(
+  audit: CallAudit,
+  from: StoredPolicy | undefined,
+  to: StoredPolicy | undefined,
+): Promise<void> {
+  if (from && to) await audit.intend({ action: "policy.update", subject: to.tag, from, to });
+  else if (to) await audit.intend({ action: "policy.create", subject: to.tag, to: withoutDefaults(to) });
+  else if (from)
+    await audit.intend({ action: "policy.delete", subject: from.tag, from: withoutDefaults(from) });
+}
+
+export async function listPolicies(
+  services: Services,
+  projectId: string,
+  query: { tag?: string; cursor?: string },
+): Promise<{ tagPolicies: TagPolicy[]; nextCursor?: string }> {
+  const { policies, nextCursor } = await listOwnPolicies(services, projectId, {
+    ...query,
+    limit: POLICIES_PER_PAGE,
+  });
+  return { tagPolicies: policies.map(shownPolicy), ...(nextCursor && { nextCursor }) };
 }
 
 export async function putPolicy(
@@ -39,37 +61,27 @@ export async function putPolicy(
   { headers, audit }: ConditionalCall,
 ): Promise<TagPolicy> {
   const settings = validateNewPolicy(body);
-  await prepareForPolicy(services, projectId, settings);
-  const tags = [settings.tag];
-  const version = randomToken(services.random);
-  return changeConfig(services, projectId, ({ policies }) => {
-    const existing = policies.find(({ tag }) => tag === settings.tag);
-    if (existing?.version === version) return { content: {}, tags, result: existing };
+  const beforeWrite = intend.bind(undefined, audit);
+  const policy = await changeOwnPolicy(services, projectId, settings.tag, { beforeWrite }, (existing) => {
     checkPreconditions(headers, existing, "policy");
-    if (existing) {
-      const result = { ...existing, ...settings, version, updatedAt: nextUpdatedAt(services, existing) };
-      const change = { action: "policy.update", subject: result.tag, from: existing, to: result } as const;
-      return { content: { policies: replacing(policies, result) }, tags, audited: [audit, change], result };
-    }
-    if (policies.length >= MOST_POLICIES) {
-      throw new ApiError(
-        "BadRequest",
-        `A project can have at most ${MOST_POLICIES} policies; a pattern such as customer:* covers any number of tags`,
-      );
-    }
-    const now = services.clock.now();
-    const createdAt = new Date(now).toISOString();
-    const result = {
-      id: newId(now, services.random),
-      projectId,
-      ...settings,
-      version,
-      createdAt,
-      updatedAt: createdAt,
-    };
-    const change = { action: "policy.create", subject: result.tag, to: withoutDefaults(result) } as const;
-    return { content: { policies: [result, ...policies] }, tags, audited: [audit, change], result };
+    return settings;
   });
+  return shownPolicy(policy);
+}
+
+function refuseIfTaken(config: Config, { tag, id }: StoredPolicy): void {
+  if ((ownPolicyIn(config, tag)?.id ?? id) !== id)
+    throw new ApiError("BadRequest", `tag '${tag}' already has a policy`, { field: "tag" });
+}
+
+/** Gives the policy to its new tag, then takes it from the old one, so that no moment leaves both without limits. */
+async function moveOutsideDocument(services: Services, policy: StoredPolicy): Promise<void> {
+  const { projectId, id, tag } = policy;
+  const config = await readConfig(services, projectId, [tag]);
+  refuseIfTaken(config, policy);
+  if (belongsInDocument(config, tag)) await addTagOfPolicyId(services, projectId, id, tag);
+  await writePolicy(services, config, tag, policy, true);
+  await findPolicyById(services, projectId, id);
 }
 
 export async function updatePolicy(
@@ -80,25 +92,33 @@ export async function updatePolicy(
   { headers, audit }: ConditionalCall,
 ): Promise<TagPolicy> {
   await prepareForPolicy(services, projectId, body);
-  const version = randomToken(services.random);
-  return changeConfig(services, projectId, ({ policies }) => {
-    const existing = policies.find((policy) => policy.id === id);
+  const [version, whileMoving] = [randomToken(services.random), randomToken(services.random)];
+  const policy = await retryRaces(services, async () => {
+    const { policy: existing } = await findPolicyById(services, projectId, id);
     if (!existing) throw notFound();
-    if (existing.version === version) return { content: {}, tags: [existing.tag], result: existing };
-    checkPreconditions(headers, existing, "policy");
-    const result = {
-      ...existing,
-      ...applyPolicyChange(existing, body),
-      version,
-      updatedAt: nextUpdatedAt(services, existing),
-    };
-    if (policies.some((other) => other.tag === result.tag && other.id !== id)) {
-      throw new ApiError("BadRequest", `tag '${result.tag}' already has a policy`, { field: "tag" });
-    }
-    const change = { action: "policy.update", subject: result.tag, from: existing, to: result } as const;
-    const tags = [existing.tag, result.tag];
-    return { content: { policies: replacing(policies, result) }, tags, audited: [audit, change], result };
+    if (existing.version === version) return existing;
+    if (existing.version !== whileMoving) checkPreconditions(headers, existing, "policy");
+    const result = changedPolicy(services, existing, applyPolicyChange(existing, body), version);
+    const config = await readConfig(services, projectId, [existing.tag, result.tag]);
+    if (ownPolicyIn(config, existing.tag)?.version !== existing.version) throw new LostRace();
+    refuseIfTaken(config, result);
+    await intend(audit, existing, result);
+    const isOneWrite =
+      existing.tag === result.tag ||
+      !config.head.hasPolicyItems ||
+      [existing, result].every(({ tag }) => belongsInDocument(config, tag));
+    // A new version first, so that of two changes that were meant for the same one, only one goes on.
+    await writePolicy(
+      services,
+      config,
+      existing.tag,
+      isOneWrite ? result : { ...existing, version: whileMoving },
+      !isOneWrite,
+    );
+    if (!isOneWrite) await moveOutsideDocument(services, result);
+    return result;
   });
+  return shownPolicy(policy);
 }
 
 export function deletePolicy(
@@ -107,16 +127,14 @@ export function deletePolicy(
   id: string,
   { headers, audit }: ConditionalCall,
 ): Promise<void> {
-  return changeConfig(services, projectId, ({ policies }, isRepeat) => {
-    const existing = policies.find((policy) => policy.id === id);
-    if (!existing && isRepeat) return { content: {}, result: undefined };
-    if (!existing) throw notFound();
-    checkPreconditions(headers, existing, "policy");
-    return {
-      content: { policies: policies.filter((policy) => policy !== existing) },
-      tags: [existing.tag],
-      audited: [audit, { action: "policy.delete", subject: existing.tag, from: withoutDefaults(existing) }],
-      result: undefined,
-    };
+  return retryRaces(services, async (isRepeat) => {
+    const { config, policy } = await findPolicyById(services, projectId, id);
+    if (!policy && !isRepeat) throw notFound();
+    if (policy) {
+      checkPreconditions(headers, policy, "policy");
+      await intend(audit, policy, undefined);
+      await writePolicy(services, config, policy.tag, undefined);
+    }
+    if (config.head.hasPolicyItems) await deletePolicyId(services, projectId, id);
   });
 }

@@ -80,7 +80,7 @@ export async function listSigningSecrets(
   projectId: string,
   page: SecretsPage,
 ): Promise<{ signingSecrets: SigningSecret[]; nextCursor: string | null }> {
-  const byPrefix = page.tag === undefined ? (await readConfig(services, projectId)).signingSecrets : [];
+  const byPrefix = page.tag === undefined ? (await readConfig(services, projectId, [])).signingSecrets : [];
   const others = byPrefix.map(prefixView);
   const { views, nextCursor } = await listSecrets(
     services,

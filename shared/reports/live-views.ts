@@ -70,7 +70,7 @@ export async function liveViewsOf(
   const tags = [...new Set(triggers.filter(isPending).flatMap(({ place }) => place?.line ?? []))];
   if (tags.length === 0) return triggers.map((trigger) => triggerView(trigger));
   const [config, read] = await allFinished([
-    readConfig(services, projectId),
+    readConfig(services, projectId, tags),
     readGates(services, projectId, tags),
   ]);
   const gates = new Map(read.map((gate) => [gate.tag, gate]));

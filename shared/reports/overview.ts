@@ -1,5 +1,5 @@
 import type { OVERVIEW_RANGES, Overview } from "../contract/replies.ts";
-import { readConfig } from "../projects/config.ts";
+import { ownPolicyIn, readConfig } from "../projects/config.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
 import { latenessQuantile } from "../rules/lateness.ts";
 import { policyCovers } from "../rules/policy-resolution.ts";
@@ -19,9 +19,9 @@ const SHAPES = {
 
 /** Nothing is counted for any other tag, and zeros would look like a quiet one. */
 async function requirePolicy(services: Services, projectId: string, tag: string): Promise<void> {
-  const { policies } = await readConfig(services, projectId);
-  if (policies.some((policy) => policy.tag === tag)) return;
-  const pattern = policies.find((policy) => policyCovers(policy.tag, tag));
+  const config = await readConfig(services, projectId, [tag]);
+  if (ownPolicyIn(config, tag)) return;
+  const pattern = config.policies.find((policy) => policyCovers(policy.tag, tag));
   const advice = pattern ? `It is counted under ${quote(pattern.tag)}` : "Counting starts when it gets one";
   refuseField(
     "tag",

@@ -49,7 +49,7 @@ export async function describePause(
 
 /** Newest first. */
 export async function listPauses(services: Services, projectId: string): Promise<Pause[]> {
-  const { pauses } = await readConfig(services, projectId);
+  const { pauses } = await readConfig(services, projectId, []);
   const counts = pauses.length > 0 ? await countStopped(services, projectId, pauses) : [];
   return pauses.map((pause) => pauseView(pause, counts));
 }

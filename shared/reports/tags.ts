@@ -8,6 +8,7 @@ import { holdUnder, probeTimeOf } from "../model/hold.ts";
 import { PROJECT_GATE } from "../model/pause.ts";
 import { usedIn } from "../model/room.ts";
 import { type Config, readConfig } from "../projects/config.ts";
+import { shownPolicy } from "../rules/policy-fields.ts";
 import { policyOf } from "../rules/policy-resolution.ts";
 import { isTag } from "../rules/tags.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
@@ -49,10 +50,11 @@ async function statusOf(
   const [{ inFlight, windows }, own] = await allFinished([useOf(services, config, gate), counter.at(gate)]);
   const { count, oldestAt } = together(own, stoppedByProject.get(gate.tag) ?? NONE_WAITING);
   const hold = holdUnder(gate, limitsAt(config, gate.tag));
+  const policy = isTag(gate.tag) && policyOf(config.index, gate.tag);
   const oldestWaitingAt = optionalTime(oldestAt === Infinity ? undefined : oldestAt);
   return {
     tag: gate.tag,
-    policy: (isTag(gate.tag) && policyOf(config.index, gate.tag)) || null,
+    policy: policy ? shownPolicy(policy) : null,
     inFlight,
     waiting: count,
     oldestWaitingAt,
@@ -69,7 +71,7 @@ async function stoppedByProjectIn({ pauses }: Config, counter: WaiterCounter): P
 
 export async function getTagStatus(services: Services, projectId: string, tag: string): Promise<TagStatus> {
   const [config, gate] = await allFinished([
-    readConfig(services, projectId),
+    readConfig(services, projectId, [tag]),
     readGate(services, projectId, tag),
   ]);
   const counter = new WaiterCounter(services, projectId);
@@ -85,16 +87,17 @@ export async function listWaitingTags(
   const counter = new WaiterCounter(services, projectId);
   const afterTag = decodeCursor(cursor, (text) => isTag(text) || text === UNTAGGED) ?? PROJECT_GATE;
   const range = { afterTag, limit: limit + 1 };
-  const [config, backlogs, held] = await allFinished([
-    readConfig(services, projectId),
+  const [withoutTags, backlogs, held] = await allFinished([
+    readConfig(services, projectId, []),
     readBacklogList(services, projectId, range),
     readHeldTags(services, projectId, range),
   ]);
-  const stopped = await stoppedByProjectIn(config, counter);
+  const stopped = await stoppedByProjectIn(withoutTags, counter);
   const listed = [...backlogs.map(({ tag }) => tag), ...held, ...stopped.keys()]
     .filter((tag) => tag > afterTag)
     .sort();
   const tags = [...new Set(listed.slice(0, limit))];
+  const config = withoutTags.head.hasPolicyItems ? await readConfig(services, projectId, tags) : withoutTags;
   const statuses = await mapConcurrently(await readGates(services, projectId, tags), 10, (gate) =>
     statusOf(services, config, gate, counter, stopped),
   );

@@ -195,6 +195,15 @@ export interface TagPolicy extends PolicySettings {
   updatedAt: string;
 }
 
+export interface StoredPolicy extends TagPolicy {
+  /** For the code that made the policy. No reply shows it. */
+  notes?: Record<string, string | number | boolean>;
+}
+
+export function shownPolicy({ notes: _, ...policy }: StoredPolicy): TagPolicy {
+  return policy;
+}
+
 export const POLICY_FIELD_LIST = Object.entries(POLICY_FIELDS) as [PolicyFieldName, PolicyField<unknown>][];
 
 /** An object with a property for each field. The caller vouches for the types. */

@@ -7,7 +7,7 @@ export const DEFAULT_TIMEOUT_SECONDS = 300;
 const DEFAULT_PROBE_SECONDS = 60;
 
 export interface PolicyIndex {
-  byTag: Map<string, TagPolicy>;
+  byTag: Pick<Map<string, TagPolicy>, "get">;
   byPrefix: Map<string, TagPolicy>;
   /** Longest first. Finding a tag's patterns takes a look-up per length, however many patterns there are. */
   prefixLengths: number[];

@@ -9,7 +9,8 @@ export async function checkWeightsFit(
   projectId: string,
   inputs: Pick<TriggerInput, "weights" | "nameOf">[],
 ): Promise<void> {
-  if (!inputs.some(({ weights }) => weights)) return;
-  const { index } = await readConfig(services, projectId);
+  const tags = inputs.flatMap(({ weights = [] }) => weights.map(([tag]) => tag));
+  if (tags.length === 0) return;
+  const { index } = await readConfig(services, projectId, tags);
   for (const { weights = [], nameOf } of inputs) refuseTooHeavy(index, weights, nameOf("weights"));
 }

@@ -36,6 +36,8 @@ export interface ConfigHead extends Versioned {
   newlyOrdered?: ChangedTag[];
   /** Those whose hours have changed, while their triggers get new times. */
   changedHours?: ChangedTag[];
+  /** For good, once policies of exact tags are items of their own. */
+  hasPolicyItems?: true;
   /** The kinds of owners that have ever had a set of secrets. */
   secretOwners?: SecretOwner["kind"][];
   alerts?: AlertTarget;

@@ -1,12 +1,12 @@
 import { keepingTime } from "../model/edits.ts";
 import { withinHours } from "../model/sending-hours.ts";
 import { isInTurn, isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
-import { type Config, readConfig, withoutDone } from "../projects/config.ts";
+import { type Config, readConfig } from "../projects/config.ts";
 import { policiesWithHours } from "../projects/policies-for-calls.ts";
 import { INDEX_LAG_MS } from "../rules/timings/wake-ups.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
-import { type ConfigHead, readConfigHead, saveConfigHead } from "../store/configs.ts";
+import type { ChangedTag } from "../store/configs.ts";
 import { inSpareCapacity } from "../store/pacing.ts";
 import { persevere } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
@@ -41,15 +41,22 @@ export function moveToHours(
 }
 
 /** After a change of policies' hours. A waiter is left to its gate, which looks at its hours when its turn comes. */
-export async function followChangedHours(services: Services, known: ConfigHead): Promise<void> {
-  const { projectId, changedHours: done = [] } = known;
+export async function followChangedHours(
+  services: Services,
+  projectId: string,
+  done: ChangedTag[],
+): Promise<void> {
   // By then the lists have the triggers that calls stored under the former hours.
   await sleepUntil(services.clock, Math.max(...done.map(({ since }) => since)) + INDEX_LAG_MS.forCatchUp);
   await persevere(services, async () => {
     for (const { tag } of done) {
       for await (const { matches } of scanByDueTime(services, projectId, { tag }, { pageSize: PAGE_SIZE })) {
         // Older policies must not undo the work of a later change.
-        const config = await readConfig(services, projectId);
+        const config = await readConfig(
+          services,
+          projectId,
+          matches.flatMap(({ definition }) => definition.tags),
+        );
         const outdated = matches.filter(
           (trigger) => !trigger.place && withinHours(config.index, trigger, services.clock.now()) !== trigger,
         );
@@ -59,9 +66,5 @@ export async function followChangedHours(services: Services, known: ConfigHead):
         await wakeTriggers(services, moved.flat());
       }
     }
-  });
-  await persevere(services, async () => {
-    const head = await readConfigHead(services, projectId);
-    await saveConfigHead(services, { ...head, changedHours: withoutDone(head.changedHours, done) });
   });
 }

@@ -57,8 +57,9 @@ export class OverviewCounts {
   }
 
   async #store(projectId: string, counted: Counted[]): Promise<void> {
-    const hasTags = counted.some(({ tags }) => tags.length > 0);
-    const index = hasTags ? (await lastReadConfig(this.#services, projectId)).index : undefined;
+    const allTags = counted.flatMap(({ tags }) => tags);
+    const index =
+      allTags.length > 0 ? (await lastReadConfig(this.#services, projectId, allTags)).index : undefined;
     const scoped = counted.flatMap(({ tags, minute, names }) =>
       [undefined, ...(index ? policyTagsOver(index, tags) : [])].map((tag) => ({ tag, minute, names })),
     );

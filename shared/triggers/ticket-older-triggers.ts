@@ -1,9 +1,8 @@
 import { keepingTime } from "../model/edits.ts";
 import { type DeliveryRecord, isUnfinished } from "../model/trigger.ts";
-import { type Config, withoutDone } from "../projects/config.ts";
-import { limitsOf } from "../rules/policy-resolution.ts";
+import { type Config, readConfig } from "../projects/config.ts";
+import { limitsOf, policyCovers } from "../rules/policy-resolution.ts";
 import type { Services } from "../runtime/services.ts";
-import { readConfigHead, saveConfigHead } from "../store/configs.ts";
 import { type Cursors, isFinished, readDue, triggersIn } from "../store/due-index.ts";
 import { inSpareCapacity } from "../store/pacing.ts";
 import { persevere } from "../store/races.ts";
@@ -65,24 +64,23 @@ async function* readUnfinished(
   }
 }
 
-/** Leaves the tags to be announced, which lets their gates go on. */
-export async function ticketNewlyOrdered(services: Services, config: Config): Promise<void> {
-  const { projectId, newlyOrdered: done = [] } = config.head;
-  const tags = done.map(({ tag }) => tag);
-  await persevere(services, async () => {
-    for await (const triggers of readUnfinished(services, projectId, tags))
+export function ticketOlderTriggers(services: Services, projectId: string, tags: string[]): Promise<void> {
+  return persevere(services, async () => {
+    for await (const triggers of readUnfinished(services, projectId, tags)) {
+      const covered = triggers.filter(({ definition }) =>
+        definition.tags.some((tag) => tags.some((changed) => policyCovers(changed, tag))),
+      );
+      if (covered.length === 0) continue;
+      const config = await readConfig(
+        services,
+        projectId,
+        covered.flatMap(({ definition }) => definition.tags),
+      );
       await inSpareCapacity(
         services,
-        triggers.filter((trigger) => lacksTicket(config, trigger)),
+        covered.filter((trigger) => lacksTicket(config, trigger)),
         (trigger) => issueMissingTicket(services, config, trigger),
       );
-  });
-  await persevere(services, async () => {
-    const head = await readConfigHead(services, projectId);
-    await saveConfigHead(services, {
-      ...head,
-      newlyOrdered: withoutDone(head.newlyOrdered, done),
-      unannounced: [...new Set([...head.unannounced, ...tags])],
-    });
+    }
   });
 }

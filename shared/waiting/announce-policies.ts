@@ -1,14 +1,19 @@
 import { requestLooks, wakeGates } from "../limits/request-look.ts";
-import type { Config } from "../projects/config.ts";
-import { HOUR_MS } from "../rules/durations.ts";
+import { type Config, withoutDone } from "../projects/config.ts";
+import { findPolicyById } from "../projects/write-policy.ts";
+import { HOUR_MS, MINUTE_MS } from "../rules/durations.ts";
 import { policyCovers } from "../rules/policy-resolution.ts";
+import type { Services } from "../runtime/services.ts";
 import { type BacklogName, readBacklogList, unlistBacklogs } from "../store/backlog-list.ts";
-import { saveConfigHead } from "../store/configs.ts";
-import { unlessRaceLost } from "../store/races.ts";
+import { type ConfigHead, readConfigHead, saveConfigHead } from "../store/configs.ts";
+import { readPolicyItems, savePolicyItem } from "../store/policy-items.ts";
+import { persevere, unlessRaceLost } from "../store/races.ts";
 import { followChangedHours } from "../triggers/keep-hours.ts";
-import { ticketNewlyOrdered } from "../triggers/ticket-older-triggers.ts";
+import { ticketOlderTriggers } from "../triggers/ticket-older-triggers.ts";
 import type { GateKeepers } from "./gate-keepers.ts";
 
+/** No call lasts longer, so by then a rename has made all the writes that it will. */
+const RENAME_OVER_MS = MINUTE_MS / 2;
 const GATES_PER_PAGE = 200;
 /** Looking at this many itself saves an executor the trip through the queue. */
 const MOST_LOOKED_AT_HERE = 10;
@@ -44,14 +49,61 @@ async function wakeUnannounced(keepers: GateKeepers, { head }: Config): Promise<
   await unlessRaceLost(saveConfigHead(services, { ...head, unannounced: [] }));
 }
 
-/** Wakes the backlogs whose policies have changed. The change stays in the `due` index until all are marked. */
-export async function announcePolicies(keepers: GateKeepers, projectId: string): Promise<void> {
+function changeHead(
+  services: Services,
+  projectId: string,
+  change: (head: ConfigHead) => Partial<ConfigHead>,
+): Promise<void> {
+  return persevere(services, async () => {
+    const head = await readConfigHead(services, projectId);
+    await saveConfigHead(services, { ...head, ...change(head) });
+  });
+}
+
+async function announceDocument(keepers: GateKeepers, projectId: string): Promise<void> {
+  const { services } = keepers.executor;
   const configs = keepers.executor.configOf(projectId);
-  const config = await configs.fresh();
+  const config = await configs.fresh([]);
+  const { newlyOrdered, changedHours } = config.head;
   await wakeUnannounced(keepers, config);
-  if (config.head.newlyOrdered) {
-    await ticketNewlyOrdered(keepers.executor.services, config);
-    await wakeUnannounced(keepers, await configs.fresh());
+  if (newlyOrdered) {
+    const tags = newlyOrdered.map(({ tag }) => tag);
+    await ticketOlderTriggers(services, projectId, tags);
+    // Their gates wait for this, and must hear of it.
+    await changeHead(services, projectId, (head) => ({
+      newlyOrdered: withoutDone(head.newlyOrdered, newlyOrdered),
+      unannounced: [...new Set([...head.unannounced, ...tags])],
+    }));
+    await wakeUnannounced(keepers, await configs.fresh([]));
   }
-  if (config.head.changedHours) await followChangedHours(keepers.executor.services, config.head);
+  if (!changedHours) return;
+  await followChangedHours(services, projectId, changedHours);
+  await changeHead(services, projectId, (head) => ({
+    changedHours: withoutDone(head.changedHours, changedHours),
+  }));
+}
+
+/** A later change keeps what is left to do, and has a wake-up of its own. So a lost race ends this. */
+async function announceItem(keepers: GateKeepers, projectId: string, tag: string): Promise<void> {
+  const { services } = keepers.executor;
+  let [item] = await readPolicyItems(services, projectId, [tag]);
+  if (!item?.unannounced) return;
+  const { movingId, orderedSince, hoursSince } = item.unannounced;
+  const mayYetMove = movingId && services.clock.now() < item.changedAt + RENAME_OVER_MS;
+  if (movingId) await findPolicyById(services, projectId, movingId);
+  if (orderedSince) {
+    await ticketOlderTriggers(services, projectId, [tag]);
+    item = await savePolicyItem(services, { ...item, unannounced: { hoursSince, movingId } });
+  }
+  for (const waiting of await requestLooks(services, projectId, [tag]))
+    keepers.of(projectId, waiting).lookIn(0);
+  if (hoursSince) await followChangedHours(services, projectId, [{ tag, since: hoursSince }]);
+  await savePolicyItem(services, { ...item, unannounced: mayYetMove ? { movingId } : undefined });
+}
+
+/** Does what follows from a change to the configuration's document, or to one tag's item. That stays in the `due` index until then. */
+export async function announcePolicies(keepers: GateKeepers, projectId: string, tag?: string): Promise<void> {
+  await (tag === undefined
+    ? announceDocument(keepers, projectId)
+    : unlessRaceLost(announceItem(keepers, projectId, tag)));
 }

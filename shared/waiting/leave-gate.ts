@@ -102,7 +102,8 @@ export async function closeBacklog(
   const { projectId, tag } = session;
   const remaining = await session.update(async (gate) => {
     // A tag that has lost all its limits meets its gate no more, so its hold would come back with the next policy.
-    const hold = gate.hold && holdUnder(gate, limitsAt(await executor.configOf(projectId).recent(), tag));
+    const hold =
+      gate.hold && holdUnder(gate, limitsAt(await executor.configOf(projectId).recent([tag]), tag));
     const isOpen = gate.backlog && !mayClose(gate.backlog, seen);
     const backlog =
       gate.backlog && isOpen ? closingSoon(gate.backlog, randomToken(services.random)) : undefined;

@@ -16,8 +16,8 @@ const PASSING_ON_GROWTH = 3;
 /** Policies that were read since the backlog was opened, and since a look was last requested. */
 async function configFor(executor: Executor, keeper: GateKeeper, backlog: Backlog): Promise<Config> {
   const configs = executor.configOf(keeper.session.projectId);
-  if (isAsSeen(backlog, keeper.seen)) return configs.recent();
-  const config = await configs.fresh();
+  if (isAsSeen(backlog, keeper.seen)) return configs.recent([keeper.session.tag]);
+  const config = await configs.fresh([keeper.session.tag]);
   keeper.seen = backlog;
   return config;
 }
@@ -60,8 +60,9 @@ export async function lookAtGate(keepers: GateKeepers, keeper: GateKeeper): Prom
   const room = demands.every((demand) => demand === ONE_REQUEST) ? mostRoom : await roomFor(demands);
   const waiters = room < demands.length ? front.waiters.slice(0, Math.max(least, room)) : front.waiters;
   const triggers = await reader.triggersOf(waiters);
+  const tags = triggers.flatMap((trigger) => trigger?.definition.tags ?? []);
   const lastChangeAt = Math.max(0, ...triggers.map((trigger) => trigger?.updatedAt ?? 0));
-  const config = await executor.configOf(session.projectId).recent(lastChangeAt);
+  const config = await executor.configOf(session.projectId).recent([session.tag, ...tags], lastChangeAt);
   const round = {
     config,
     front: { ...front, waiters, isAll: front.isAll && waiters === front.waiters },

@@ -16,7 +16,7 @@ export interface Waiting {
   /** For news that the gate has not had from a permit. */
   lookAtGate(projectId: string, tag: string): void;
   /** Has each backlog looked at whose policies have changed. */
-  announcePolicies(projectId: string): Promise<void>;
+  announcePolicies(projectId: string, tag?: string): Promise<void>;
   /** Makes sure that a gate knows of each trigger that has a place in line. */
   restorePlaces(projectId: string, triggers: PendingRecord[]): Promise<void>;
   rejoinLines(projectId: string, triggers: PendingRecord[]): Promise<void>;
@@ -28,7 +28,7 @@ export function openWaiting(executor: Executor): Waiting {
     passGates: (config, triggers) => passGates(keepers, config, triggers),
     wakeGate: (projectId, tag, at) => keepers.of(projectId, tag).wakeFor(at),
     lookAtGate: (projectId, tag) => keepers.of(projectId, tag).lookIn(0),
-    announcePolicies: (projectId) => announcePolicies(keepers, projectId),
+    announcePolicies: (projectId, tag) => announcePolicies(keepers, projectId, tag),
     rejoinLines: (projectId, triggers) => rejoinLines(keepers, projectId, triggers),
     restorePlaces: (projectId, triggers) => restorePlaces(keepers, projectId, triggers),
   };

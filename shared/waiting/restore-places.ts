@@ -1,10 +1,12 @@
 import type { Waiter } from "../model/line.ts";
-import type { PendingRecord } from "../model/trigger.ts";
+import type { PendingRecord, Place } from "../model/trigger.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { findRows, writeRows } from "../store/lines.ts";
 import { announceRows, markerAt } from "./announce-rows.ts";
 import type { GateKeepers } from "./gate-keepers.ts";
 import { joinLines } from "./join-lines.ts";
+
+const tagsOf = (waiters: Place[]): string[] => waiters.flatMap(({ line }) => line);
 
 /** For waiters whose rows are gone, or about to be. They keep their due times, and so their places. */
 export async function rejoinLines(
@@ -14,7 +16,7 @@ export async function rejoinLines(
 ): Promise<void> {
   const joiners = triggers.flatMap((trigger) => (trigger.place ? [{ trigger, ...trigger.place }] : []));
   if (joiners.length > 0)
-    await joinLines(keepers, await keepers.executor.configOf(projectId).recent(), joiners);
+    await joinLines(keepers, await keepers.executor.configOf(projectId).recent(tagsOf(joiners)), joiners);
 }
 
 /**
@@ -28,7 +30,7 @@ export async function restorePlaces(
 ): Promise<void> {
   const { services } = keepers.executor;
   const waiters = triggers.flatMap((trigger) => (trigger.place ? [{ trigger, ...trigger.place }] : []));
-  const config = await keepers.executor.configOf(projectId).recent();
+  const config = await keepers.executor.configOf(projectId).recent(tagsOf(waiters));
   const hasRow = await findRows(services, projectId, waiters);
   const inLine = waiters.filter((_, at) => hasRow[at]);
   const firsts = [...groupBy(inLine, ({ line }) => line.join()).values()].map(([first]) => {

@@ -13,7 +13,7 @@ const WakeUpSchema = v.variant("kind", [
   }),
   v.object({ kind: v.literal("gate"), ...common, tag: v.string() }),
   v.object({ kind: v.literal("handover"), ...common, id: v.string() }),
-  v.object({ kind: v.literal("policies"), ...common }),
+  v.object({ kind: v.literal("policies"), ...common, tag: v.optional(v.string()) }),
   // Stands for all of a project's triggers that are due in a range. `pace` is how many a second to begin with.
   v.object({
     kind: v.literal("catch-up"),

@@ -98,7 +98,7 @@ describe.each(ROWS)("$method $path", ({ method, url, json, access, query }) => {
   test("refuses an unknown ttr- header by name", () =>
     expectRefusal(world.api(method, url, { json, headers: { "TTR-Tag": "emails" } }), 400, '"ttr-tag"'));
 
-  if (query !== "ignored" && url !== "/schedule") {
+  if (query !== "ignored" && query?.type !== "object" && url !== "/schedule") {
     test("refuses an unknown query parameter by name", () =>
       expectRefusal(world.api(method, `${url}?limt=`, { json }), 400, '"limt"'));
   }

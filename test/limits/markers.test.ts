@@ -20,7 +20,7 @@ async function parkedLine(...parkedAt: Waiter[]) {
   const { services, projectId, run } = world;
   const markers = parkedAt.map((waiter, n) => markerFor("a", waiter, `old${n}`)) as [Marker, ...Marker[]];
   await run(writeRows(services, projectId, [FIRST, SECOND, ...markers]));
-  const config = await run(readConfig(services, projectId));
+  const config = await run(readConfig(services, projectId, []));
   const keepers = new GateKeepers({ services, tasks: { spawn() {} } } as unknown as Executor, null);
   const front = { waiters: [FIRST, SECOND], parked: [{ markers, waiters: [FIRST, SECOND] }], isAll: true };
   const rowsAt = (...line: string[]) => run(readLine(services, projectId, line, 10));

@@ -14,6 +14,8 @@ export interface Scenario {
   chance: number;
   /** What else those seeds need. */
   adapt?(plan: Plan, random: SeededRandom): Partial<Plan>;
+  /** Comes before the project has any policy. */
+  prepare?(world: World): Promise<unknown>;
   /** Sets it up, before any fault strikes. `stage.random` is its own. */
   begin(stage: Stage): Part | Promise<Part>;
   plantedFaults: PlantedFault[];

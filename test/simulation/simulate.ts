@@ -55,8 +55,10 @@ export async function simulate(plan: Plan, plant?: (world: World) => void) {
     const operator = createOperator({ ...stage, random: random.fork("operator") });
     stage.mostWeightOf = policies.mostWeightOf;
     await ok(world.api("POST", "/signing-secrets", { json: { urlPrefix: world.target.url("") } }));
+    const scenarios = SCENARIOS.filter((each) => plan.scenarios.includes(each.name));
+    for (const { prepare } of scenarios) await prepare?.(world);
     await policies.setUp();
-    for (const { name, begin } of SCENARIOS.filter((each) => plan.scenarios.includes(each.name)))
+    for (const { name, begin } of scenarios)
       stage.parts.push(await begin({ ...stage, random: random.fork(name) }));
     await world.clock.sleep(1);
     plant?.(world);

@@ -1,5 +1,6 @@
 import { isMissed } from "../../../shared/rules/missed-times.ts";
 import { resolveStoredTiming } from "../../../shared/rules/timing.ts";
+import { mapConcurrently } from "../../../shared/runtime/concurrency.ts";
 import type { DeclareReply, Duecall, TagPolicy } from "../../client/index.ts";
 import { type ApiFlags, connect } from "../connection.ts";
 import { badInput, Failure, toFailure } from "../failure.ts";
@@ -32,12 +33,28 @@ async function declare(
   }
 }
 
+/** Of a project with more than a page of them, only those that the plan needs. */
+async function livePolicies(
+  duecall: Duecall,
+  { policies = [] }: DesiredState,
+  flags: ApplyFlags,
+): Promise<TagPolicy[]> {
+  const listing = duecall.policies.list();
+  let { items: live, nextCursor } = await listing.page();
+  while (nextCursor && flags.prunePolicies) {
+    const page = await listing.page(nextCursor);
+    [live, nextCursor] = [[...live, ...page.items], page.nextCursor];
+  }
+  if (!nextCursor) return live;
+  const found = await mapConcurrently(policies, 8, ({ tag }) => duecall.policies.find(tag));
+  return found.filter((policy) => policy !== undefined);
+}
+
 /** Changes nothing, and meets every refusal that applying would. */
 async function makePlan(duecall: Duecall, desired: DesiredState, flags: ApplyFlags): Promise<Plan> {
   if (flags.prunePolicies && !desired.policies)
     throw badInput("--prune-policies needs a policies list in the file.");
-  const live: TagPolicy[] = [];
-  for await (const policy of duecall.policies.list()) live.push(policy);
+  const live = await livePolicies(duecall, desired, flags);
   const triggers = await declare(duecall, desired, true);
   if (desired.triggers?.items.length === 0 && triggers?.cancelled.length && !flags.allowEmpty) {
     throw badInput(

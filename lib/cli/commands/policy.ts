@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { secondsIn } from "../../../shared/rules/field-kinds.ts";
 import { RETRY_DELAYS } from "../../../shared/rules/policy-fields.ts";
-import type { Duecall, PolicyChange, TagPolicy } from "../../client/index.ts";
+import type { PolicyChange, TagPolicy } from "../../client/index.ts";
 import { type ApiFlags, apiCommand, connect, examples } from "../connection.ts";
 import { badInput, Failure } from "../failure.ts";
 import { printList } from "../output/list.ts";
@@ -89,18 +89,13 @@ function changeOf(flags: PolicyFlags): PolicyChange {
   };
 }
 
-async function findPolicy(duecall: Duecall, tag: string): Promise<TagPolicy | undefined> {
-  for await (const policy of duecall.policies.list()) if (policy.tag === tag.trim()) return policy;
-  return undefined;
-}
-
 async function setPolicy(tag: string, flags: PolicyFlags): Promise<void> {
   const change = changeOf(flags);
   if (Object.values(change).every((value) => value === undefined)) {
     throw badInput("Give at least one setting; `duecall policy set --help` lists them.");
   }
   const duecall = connect(flags);
-  const current = await findPolicy(duecall, tag);
+  const current = await duecall.policies.find(tag);
   const policy = await (current
     ? duecall.policies.update(current.id, change)
     : duecall.policies.put({ tag, ...change }));
@@ -110,7 +105,7 @@ async function setPolicy(tag: string, flags: PolicyFlags): Promise<void> {
 
 async function deletePolicy(tag: string, flags: ApiFlags): Promise<void> {
   const duecall = connect(flags);
-  const policy = await findPolicy(duecall, tag);
+  const policy = await duecall.policies.find(tag);
   if (!policy) throw new Failure("notFound", `The tag ${tag} has no policy.`);
   await duecall.policies.delete(policy.id);
   if (flags.json) printJson(policy);

@@ -38,7 +38,7 @@ export async function wakeAllIn(sweep: Sweep, range: Range, cursors: Cursors, vi
     const subject = { ...subjectOf(entry), at: entry.dueAt };
     const { projectId, at } = subject;
     if (subject.kind === "trigger") return { kind: "triggers", projectId, at, ids: [subject.id], via };
-    return subject.kind === "config" ? { kind: "policies", projectId, at } : subject;
+    return subject.kind === "config" ? { ...subject, kind: "policies" } : subject;
   };
   for await (const entries of pagesOf(sweep, range, cursors))
     await sendWakeUps(sweep.services, entries.map(wakeUpOf));

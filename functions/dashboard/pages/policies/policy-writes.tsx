@@ -15,8 +15,12 @@ import { hasRateOfZero, settingInWords } from "./policy-words.ts";
 
 const RENAME_NOTE = "Its policy had a rate of 0, and was renamed";
 
-async function readPolicy(isIt: (policy: TagPolicy) => boolean): Promise<TagPolicy | undefined> {
-  return (await api().policies.list().page()).items.find(isIt);
+/** It may have been renamed meanwhile. */
+async function readAgain({ id, tag }: TagPolicy): Promise<TagPolicy | undefined> {
+  const underItsTag = await api().policies.find(tag);
+  if (underItsTag?.id === id) return underItsTag;
+  for await (const policy of api().policies.list()) if (policy.id === id) return policy;
+  return undefined;
 }
 
 function objectionTo(
@@ -38,7 +42,7 @@ function objectionTo(
 /** Replaces no policy but `seen`. */
 export async function addPolicy(settings: PolicySettings, seen?: TagPolicy): Promise<void> {
   if (!(await tookEffect(api().policies.put(settings, unchangedSince(seen))))) {
-    const current = await readPolicy(({ tag }) => tag === settings.tag);
+    const current = await api().policies.find(settings.tag);
     if (!current) return addPolicy(settings);
     if (Object.keys(changesBetween(current, settings)).length > 0)
       throw objectionTo(
@@ -57,7 +61,7 @@ async function renameStopped(policy: TagPolicy, update: () => Promise<boolean>):
   await tookEffect(api().pauses.put({ tag: policy.tag, note: RENAME_NOTE }, unchangedSince(undefined)));
   async function takePauseBack(): Promise<void> {
     const pause = await readPause(policy.tag);
-    if (pause?.note === RENAME_NOTE && (await readPolicy(({ tag }) => tag === policy.tag)))
+    if (pause?.note === RENAME_NOTE && (await api().policies.find(policy.tag)))
       await tookEffect(api().pauses.delete(pause.id, unchangedSince(pause)));
   }
   const isRenamed = await update().catch(async (error) => {
@@ -82,7 +86,7 @@ export async function editPolicy(
   mine: PolicySettings,
   overruled?: TagPolicy,
 ): Promise<void> {
-  const current = await readPolicy(({ id }) => id === opened.id);
+  const current = await readAgain(opened);
   if (!current) throw new Error("Someone has deleted this policy since you opened it.");
   const { change, conflicts } = mergeEdits(opened, mine, current);
   if (conflicts.length > 0 && current.version !== overruled?.version) {
@@ -112,7 +116,7 @@ export async function editPolicy(
 
 export async function deletePolicy(seen: TagPolicy): Promise<void> {
   const isDeleted = await tookEffect(api().policies.delete(seen.id, unchangedSince(seen)));
-  const current = isDeleted ? undefined : await readPolicy(({ id }) => id === seen.id);
+  const current = isDeleted ? undefined : await readAgain(seen);
   if (current)
     throw objectionTo(
       current,
