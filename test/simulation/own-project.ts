@@ -5,7 +5,7 @@ import type { Stage } from "./definitions.ts";
 import { isFair } from "./plan.ts";
 import { REPAIR_MS, waitFor } from "./waiting.ts";
 
-/** Its requests go to paths under `/name`. */
+/** Its requests go to paths under `/name`. Give them a short timeout: a dead executor keeps its slots for that long. */
 export async function ownProject({ world, plan, calm }: Stage, name: string) {
   const project = await world.addProject({ name });
   let keys = 0;

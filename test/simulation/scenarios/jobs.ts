@@ -23,7 +23,7 @@ async function begin(stage: Stage) {
   const project = await ownProject(stage, "jobs");
   const cap = random.between(1, 3);
   const retries = { retryStrategy: "fixed", retryInitialDelaySeconds: 1, retryMaxAttempts: ATTEMPTS };
-  await project.putPolicy({ tag: "workers", maxConcurrent: cap, ...retries });
+  await project.putPolicy({ tag: "workers", maxConcurrent: cap, requestTimeoutSeconds: 3, ...retries });
   const item = {
     url: "/jobs/",
     at: "now | add 2s",
