@@ -1,9 +1,9 @@
 import { openingOf, refuseNeverOpen, timetableOf } from "./hours.ts";
 import { parseHours } from "./hours-syntax.ts";
 import type { PolicyIndex } from "./policy-resolution.ts";
-import { openSchedule } from "./schedules/kinds.ts";
+import { isRecurring, openSchedule } from "./schedules/kinds.ts";
 import { spreadMsOf } from "./spread.ts";
-import { END_OF_YEAR_9999, resolveTime, resolveTiming, zoneOf } from "./timing.ts";
+import { END_OF_YEAR_9999, resolveTime, resolveTiming, type Timing, zoneOf } from "./timing.ts";
 
 export interface PreviewQuery {
   scheduledAt: string;
@@ -20,13 +20,21 @@ export interface PreviewQuery {
   tags?: string[];
 }
 
+/** A schedule that began earlier may have a run from before `from` that its spread still delays. */
+function timingOf(query: PreviewQuery, timezone: string | undefined, from: number, spreadMs: number): Timing {
+  if (query.startsAt === undefined || !isRecurring(query.scheduledAt))
+    return resolveTiming(query, from, String);
+  const startsAt = new Date(resolveTime(query.startsAt, timezone, from, "startsAt")).toISOString();
+  return resolveTiming({ ...query, startsAt }, from - spreadMs, String);
+}
+
 /** When the runs after `from` would leave if it were scheduled then, earliest first. */
 export function previewRuns(query: PreviewQuery, now: number, policies?: PolicyIndex): number[] {
   const { customKey, triggerId: id = customKey, tags = [] } = query;
   const timezone = zoneOf(query, String);
   const from = resolveTime(query.from ?? "now", timezone, now, "from");
-  const timing = resolveTiming(query, from, String);
   const spreadMs = (id && spreadMsOf(query.spreadSeconds, { customKey, id })) || 0;
+  const timing = timingOf(query, timezone, from, spreadMs);
   const hours = query.hours ? parseHours(query.hours, "hours").text : undefined;
   const timetable = timetableOf(policies, { hours, tags, timezone });
   refuseNeverOpen(timetable, from, hours ? "hours" : "tags");

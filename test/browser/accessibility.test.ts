@@ -58,7 +58,7 @@ test.for([
       "/triggers?tag=mail": ["Cancel matching…", "Change matching…"],
       [`/triggers/${failed}`]: ["Erase"],
       [`/triggers/${queued}`]: ["Edit"],
-      [`/triggers/${cron}`]: ["Edit", "Pause"],
+      [`/triggers/${cron}`]: ["Edit", "Pause", "Backfill"],
       "/executions": [],
       "/policies": ["Edit mail", "Delete mail"],
       "/pauses": ["Pause a tag", "Resume mail"],

@@ -96,3 +96,14 @@ test("a list says when its period reaches past retention", async ({ open }) => {
     /What ended before .* is no longer kept/,
   );
 });
+
+test("an answer that was kept whole is shown whole", async ({ open, api, target }) => {
+  target.answers.set("/llm", { body: `${"word ".repeat(10_000)}THE END` });
+  await api.reach("completed", ...(await api.schedule({ path: "/llm", keepResponse: true })));
+  const page = await open("/executions");
+  await button(page, "Details of attempt 1").click();
+  await textOf(page.locator(".details")).toContain("only the start is shown");
+  expect(await page.content()).not.toContain("THE END");
+  await button(page, "Show the whole answer").click();
+  await textOf(page.locator(".details pre").first()).toMatch(/THE END$/);
+});

@@ -1,10 +1,11 @@
 import type { ReactElement } from "react";
 import type { Execution } from "../../../../shared/contract/replies.ts";
-import { formatBytes, formatMs } from "../text/quantities.ts";
+import { formatMs } from "../text/quantities.ts";
 import { Badge } from "../ui/badge.tsx";
 import { HeaderBlock, TextBlock, TraceId } from "../ui/message-parts.tsx";
 import { Fact } from "../ui/page.tsx";
 import { Time } from "../ui/time.tsx";
+import { ResponseBody } from "./response-body.tsx";
 
 export const SOURCE_LABELS: Record<Execution["triggeredBy"], string> = {
   schedule: "Schedule",
@@ -41,20 +42,15 @@ export function ExecutionResult({ execution }: { execution: Execution }): ReactE
   );
 }
 
-function bodyNote({ responseSize, responseTruncated }: Execution): string | undefined {
-  if (responseSize === null) return undefined;
-  return formatBytes(responseSize) + (responseTruncated ? ", of which only the start is kept" : "");
-}
-
 export function ExecutionDetails({ execution }: { execution: Execution }): ReactElement {
-  const { scheduledAt, startedAt, completedAt, errorMessage, responseHeaders, responseBody } = execution;
+  const { scheduledAt, startedAt, completedAt, errorMessage, responseHeaders } = execution;
   const lateMs = Math.max(0, Date.parse(startedAt) - Date.parse(scheduledAt));
   return (
     <div className="stack">
       {errorMessage !== null && <TextBlock name="Error" text={errorMessage} />}
       {execution.responseStatus !== null && (
         <div className="side-by-side">
-          <TextBlock name="Response body" note={bodyNote(execution)} text={responseBody ?? ""} />
+          <ResponseBody execution={execution} />
           <HeaderBlock name="Response headers" headers={responseHeaders ?? {}} />
         </div>
       )}

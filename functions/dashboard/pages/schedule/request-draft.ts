@@ -1,8 +1,8 @@
 import type { TriggerItem } from "../../../../shared/client/types.ts";
 import type { Method } from "../../../../shared/rules/trigger-input.ts";
 import { METHODS } from "../../../../shared/rules/trigger-input.ts";
-import { ZONE_PREFIX } from "../text/cron-words.ts";
 import { headersIn } from "../text/header-lines.ts";
+import { scheduleOf, zoneNamedBy } from "../text/schedules.ts";
 import { type FieldTexts, fieldsThatApply, textsOf, valuesOf } from "../triggers/field-texts.ts";
 
 export interface RequestDraft extends FieldTexts {
@@ -42,21 +42,16 @@ export function carriesBody(method: Method): boolean {
   return method !== "GET" && method !== "HEAD" && method !== "OPTIONS";
 }
 
-/** People paste a cron with or without the wrapper. */
-export function bareCron(text: string): string {
-  return text.trim().replace(/^cron\s*\((.*)\)$/i, "$1");
-}
-
 export function scheduledAtOf({ when, delay, delayUnit, time, cron }: RequestDraft): string {
   if (when === "delay") return delay === "" ? "" : `now | add ${Number(delay)}${delayUnit}`;
-  if (when === "cron") return cron.trim() === "" ? "" : `cron(${bareCron(cron)})`;
+  if (when === "cron") return cron.trim() === "" ? "" : scheduleOf(cron);
   return when === "time" ? time : "now";
 }
 
-/** Where the form hides its own zone, that of the display reads an expiry. A cron may name its own. */
+/** Where the form hides its own zone, that of the display reads an expiry. A schedule may name its own. */
 export function zoneOf({ when, cron, timezone }: RequestDraft, displayZone: string): string | undefined {
   if (when === "now" || when === "delay") return displayZone;
-  return when === "cron" && ZONE_PREFIX.test(bareCron(cron)) ? undefined : timezone.trim() || undefined;
+  return when === "cron" && zoneNamedBy(scheduleOf(cron)) ? undefined : timezone.trim() || undefined;
 }
 
 /** Fields that the form hides are left out. */

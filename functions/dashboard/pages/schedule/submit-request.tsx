@@ -40,7 +40,11 @@ function ReplacedTrigger({ trigger }: { trigger: Trigger }): ReactElement {
       <TriggerSubject trigger={trigger} />
       <p>
         It has this custom key.{" "}
-        {trigger.kind === "recurring" && <strong>Its cron, {trigger.cron}, would end. </strong>}
+        {trigger.kind === "recurring" && (
+          <strong>
+            Its {trigger.cron ? "cron" : "schedule"}, {trigger.cron ?? trigger.schedule}, would end.{" "}
+          </strong>
+        )}
         Its time, headers, body and tags would all give way to what is in the form. To change some and keep
         the rest, <Link href={triggerPath(trigger.id)}>open it and press Edit</Link>.
       </p>

@@ -1,7 +1,7 @@
 import cronstrue from "cronstrue";
 import { normaliseCron, parseCron } from "../../../../shared/rules/cron-syntax.ts";
 
-export const ZONE_PREFIX = /^(?:CRON_)?TZ\s*=\s*\S+\s+/i;
+const ZONE_PREFIX = /^(?:CRON_)?TZ\s*=\s*\S+\s+/i;
 
 /** After how many values each of the six fields starts again. Months differ, so no step of days is even. */
 const CYCLES = [60, 60, 24, Number.NaN, 12, 7];

@@ -75,6 +75,7 @@ const REWORDINGS: [api: RegExp, page: string][] = [
   [/^sort can be due only for pending triggers.*/, "Only pending triggers can be listed by due time"],
   [/^Send at least one filter.*/, "Set at least one filter"],
   [/^Send exactly one of urlPrefix and tag$/, "Give a URL prefix or a tag"],
+  [/^since and until enclose/, "From and To enclose"],
   [/^until must be in the future$/, "The pause must end in the future"],
 ];
 

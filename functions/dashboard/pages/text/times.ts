@@ -6,6 +6,7 @@ const SECOND = { ...MINUTE, second: "2-digit" } as const;
 
 const STYLES = {
   minute: MINUTE,
+  weekday: { weekday: "short", ...DAY, ...SECOND },
   thisYear: { ...DAY, ...SECOND },
   otherYear: { year: "numeric", ...DAY, ...SECOND },
   full: { weekday: "short", year: "numeric", ...DAY, ...SECOND, timeZoneName: "short" },

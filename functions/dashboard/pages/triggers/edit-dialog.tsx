@@ -3,16 +3,11 @@ import { type ReactElement, useState } from "react";
 import type { Trigger } from "../../../../shared/contract/replies.ts";
 import { May } from "../access/roles.tsx";
 import { api } from "../api/client.ts";
-import { bareCron, carriesBody, METHOD_LABELS } from "../schedule/request-draft.ts";
-import {
-  CronField,
-  SKIP_OVERLAP_LABEL,
-  SkippedTimeNote,
-  TimePreview,
-  ZoneField,
-} from "../schedule/when-fields.tsx";
+import { carriesBody, METHOD_LABELS } from "../schedule/request-draft.ts";
+import { SkippedTimeNote, TimePreview } from "../schedule/time-preview.tsx";
+import { CronField, SKIP_OVERLAP_LABEL, ZoneField } from "../schedule/when-fields.tsx";
 import { useDisplayZone } from "../shell/preferences.ts";
-import { fromInputValue } from "../text/times.ts";
+import { scheduleOf, zoneNamedBy } from "../text/schedules.ts";
 import { bindTo } from "../ui/bind.ts";
 import { Confirm } from "../ui/dialog.tsx";
 import { Checkbox, SelectField, TextArea, TextField } from "../ui/fields.tsx";
@@ -39,7 +34,7 @@ function TimeFields({ trigger, draft, onChange }: FieldsProps): ReactElement {
       <>
         {" "}
         <TextField type="datetime-local" hint={`In ${zone}.`} required {...bind("time", "Date and time")} />
-        <SkippedTimeNote typed={draft.time} at={fromInputValue(draft.time, zone)} zone={zone} />
+        <SkippedTimeNote typed={draft.time} zone={zone} />
       </>
     );
   if (trigger.kind !== "recurring")
@@ -51,8 +46,10 @@ function TimeFields({ trigger, draft, onChange }: FieldsProps): ReactElement {
         <ZoneField {...bind("timezone")} />
       </div>
       <TimePreview
-        scheduledAt={`cron(${bareCron(draft.cron)})`}
-        timezone={draft.timezone.trim() || undefined}
+        scheduledAt={scheduleOf(draft.cron)}
+        timezone={zoneNamedBy(scheduleOf(draft.cron)) ?? (draft.timezone.trim() || undefined)}
+        texts={draft}
+        triggerId={trigger.id}
         whenPast="It has no more runs."
       />
       <Checkbox {...bind("skipsOverlap", SKIP_OVERLAP_LABEL)} />

@@ -3,8 +3,9 @@ import type { Trigger } from "../../../../shared/contract/replies.ts";
 import { unambiguousCron } from "../../../../shared/rules/cron-ambiguity.ts";
 import { refuseField } from "../../../../shared/rules/refusal.ts";
 import type { Method } from "../../../../shared/rules/trigger-input.ts";
-import { bareCron, carriesBody } from "../schedule/request-draft.ts";
+import { carriesBody } from "../schedule/request-draft.ts";
 import { headersIn } from "../text/header-lines.ts";
+import { scheduleOf, zoneNamedBy } from "../text/schedules.ts";
 import { fromInputValue, toInputValue } from "../text/times.ts";
 import { type FieldTexts, TEXT_FIELDS, textsOf, valuesOf } from "./field-texts.ts";
 
@@ -28,7 +29,7 @@ export function editDraftOf(trigger: Trigger, zone: string): EditDraft {
     method: trigger.method,
     url: trigger.url,
     time: toInputValue(trigger.scheduledAt, zone),
-    cron: unambiguousCron(trigger.cron ?? ""),
+    cron: trigger.cron === null ? (trigger.schedule ?? "") : unambiguousCron(trigger.cron),
     timezone: trigger.timezone ?? "UTC",
     skipsOverlap: trigger.overlap === "skip",
     headers: "",
@@ -66,7 +67,10 @@ export function changeOf(before: EditDraft, draft: EditDraft, zone: string): Tri
   if (isEdited("method")) change.method = draft.method;
   if (isEdited("url")) change.url = draft.url.trim();
   if (isEdited("time")) change.scheduledAt = futureTime(draft.time, zone);
-  if (isEdited("cron")) change.scheduledAt = `cron(${bareCron(draft.cron)})`;
+  if (isEdited("cron")) {
+    change.scheduledAt = scheduleOf(draft.cron);
+    change.timezone = zoneNamedBy(change.scheduledAt) ?? change.timezone;
+  }
   if (isEdited("skipsOverlap")) change.overlap = draft.skipsOverlap ? "skip" : "allow";
   const headers = headerChanges(draft);
   if (Object.keys(headers).length > 0) change.headers = headers;

@@ -5,7 +5,8 @@ import { unambiguousCron } from "../../../../shared/rules/cron-ambiguity.ts";
 import { withQuery } from "../api/addresses.ts";
 import { useTriggers } from "../api/paged-list.ts";
 import { useNextRuns } from "../api/queries.ts";
-import { cronInWords } from "../text/cron-words.ts";
+import { counted } from "../text/quantities.ts";
+import { scheduleInWords } from "../text/schedules.ts";
 import { ListView } from "../ui/list-view.tsx";
 import { Panel } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
@@ -16,22 +17,32 @@ import { TriggersTable } from "./triggers-table.tsx";
 const SHOWN_RUNS = 5;
 
 function RunsOf({ trigger }: { trigger: Trigger }): ReactElement {
+  const { id, cron, schedule, timezone, startsAt, remainingRuns, spreadSeconds, hours, tags, customKey } =
+    trigger;
   const runs = useNextRuns({
-    scheduledAt: `cron(${unambiguousCron(trigger.cron ?? "")})`,
-    timezone: trigger.timezone ?? undefined,
+    scheduledAt: cron === null ? (schedule ?? "") : `cron(${unambiguousCron(cron)})`,
+    timezone: timezone ?? undefined,
     // From just before the next run, so that the list starts with it.
     from: new Date(Date.parse(trigger.scheduledAt) - 1000).toISOString(),
     count: SHOWN_RUNS,
+    startsAt: startsAt ?? undefined,
+    maxRuns: remainingRuns || undefined,
+    spreadSeconds: spreadSeconds || undefined,
+    hours: hours ?? undefined,
+    tags: tags.join() || undefined,
+    customKey: customKey ?? undefined,
+    triggerId: id,
   });
   return (
     <div>
       <h3>Next runs</h3>
-      <Loaded query={runs}>{(times) => <NextRuns times={times} />}</Loaded>
+      <Loaded query={runs}>{(times) => <NextRuns times={times} zone={timezone ?? "UTC"} />}</Loaded>
     </div>
   );
 }
 
 function NoRuns({ trigger: { status, pausedUntil } }: { trigger: Trigger }): ReactElement {
+  if (status === "completed") return <p>It has made its last run.</p>;
   if (status !== "paused") return <p>Cancelled, so it makes no more runs.</p>;
   return (
     <p>
@@ -46,17 +57,18 @@ function NoRuns({ trigger: { status, pausedUntil } }: { trigger: Trigger }): Rea
 }
 
 export function RecurringPanels({ trigger }: { trigger: Trigger }): ReactElement {
-  const { id: recurringId, cron, timezone, status } = trigger;
+  const { id: recurringId, cron, schedule, timezone, status, remainingRuns } = trigger;
   const instances = useTriggers({ recurringId }, 10);
   return (
     <>
       <Panel title="Schedule">
         <div className="padded side-by-side">
           <div>
-            <p className="cron-words">{cronInWords(cron ?? "")}</p>
+            <p className="cron-words">{scheduleInWords(schedule ?? "")}</p>
             <p className="muted">
-              <code>{cron}</code> in {timezone ?? "UTC"}
+              <code>{cron ?? schedule}</code> in {timezone ?? "UTC"}
             </p>
+            {remainingRuns !== null && <p className="muted">{counted(remainingRuns, "run")} left.</p>}
             {trigger.overlap === "skip" && (
               <p className="muted">A run is skipped while an earlier one is unfinished.</p>
             )}

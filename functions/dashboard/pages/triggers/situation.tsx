@@ -31,6 +31,13 @@ export function Situation({ trigger }: { trigger: Trigger }): ReactElement {
     <span className="last-error mono">{trigger.lastError}</span>
   );
 
+  if (blockedReason === "hours") {
+    return (
+      <Notice tone="info">
+        <strong>Outside its hours.</strong> They open {dueAt}.{lastError}
+      </Notice>
+    );
+  }
   if (blockedReason !== null) {
     return (
       <Notice tone="warning">

@@ -5,6 +5,7 @@ import { api } from "../api/client.ts";
 import { ActionButton } from "../ui/form.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { DialogButton } from "../ui/open-dialogs.tsx";
+import { BackfillDialog } from "./backfill-dialog.tsx";
 import { EditDialog } from "./edit-dialog.tsx";
 import {
   ConfirmCancel,
@@ -25,6 +26,7 @@ const ENDED: Status[] = ["completed", "expired", "cancelled"];
 
 export function TriggerActions({ trigger }: { trigger: Trigger }): ReactElement {
   const { id, status } = trigger;
+  const isRecurring = trigger.kind === "recurring";
   const hasSucceeded = trigger.outcome === "succeeded";
   const resume = (): Promise<string> =>
     api()
@@ -44,13 +46,14 @@ export function TriggerActions({ trigger }: { trigger: Trigger }): ReactElement 
     <May right="write">
       <May right="admin">{opens("Erase", ConfirmErase)}</May>
       {!ENDED.includes(status) && opens("Cancel", ConfirmCancel)}
-      {status !== "cancelled" && opens("Edit", EditDialog)}
+      {!(isRecurring ? ENDED : ["cancelled"]).includes(status) && opens("Edit", EditDialog)}
+      {isRecurring && status !== "cancelled" && opens("Backfill", BackfillDialog)}
       {status === "active" && opens("Pause", ConfirmCronPause)}
       {status === "paused" && <ActionButton action={resume}>Resume</ActionButton>}
       {RUNNABLE.includes(status) && opens("Run now", ConfirmRun)}
       {trigger.outcome === "failed" && trigger.dismissedAt === null && opens("Dismiss", ConfirmDismiss)}
       {hasSucceeded && opens(replayLabel, ConfirmReplay)}
-      {!hasSucceeded && REPLAYABLE.includes(status) && (
+      {!hasSucceeded && !isRecurring && REPLAYABLE.includes(status) && (
         <ActionButton className="primary" action={() => replay(trigger)}>
           {replayLabel}
         </ActionButton>

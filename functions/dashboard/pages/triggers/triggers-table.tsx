@@ -16,8 +16,14 @@ const COLUMNS: Column[] = [
 
 function statusDetail(trigger: Trigger): ReactNode {
   const { status, outcome, blockedBy, blockedReason, nextAttemptAt, lastError, cron } = trigger;
+  if (blockedReason === "hours" && nextAttemptAt !== null)
+    return (
+      <>
+        its hours open <RelativeTime at={nextAttemptAt} />
+      </>
+    );
   if (blockedReason !== null) return `waits for ${WAIT_REASONS[blockedReason]} ${scopeInWords(blockedBy)}`;
-  if (status === "active" || status === "paused") return <code>{cron}</code>;
+  if (status === "active" || status === "paused") return <code>{cron ?? trigger.schedule}</code>;
   if (status === "retrying" && nextAttemptAt !== null) {
     return (
       <>

@@ -47,6 +47,8 @@ interface ChoiceProps extends DialogProps {
   confirmLabel: string;
   backLabel?: string;
   danger?: boolean;
+  /** Its button does nothing yet. */
+  isUnready?: boolean;
 }
 
 type AskProps = ChoiceProps & Pick<Action, "isPending" | "error"> & { onSubmit(): void };
@@ -56,6 +58,7 @@ function Ask(props: AskProps): ReactElement {
     confirmLabel,
     backLabel = "Go back",
     danger,
+    isUnready = false,
     isPending,
     error,
     onSubmit,
@@ -71,7 +74,7 @@ function Ask(props: AskProps): ReactElement {
           <button type="button" onClick={dialog.onClose}>
             {isPending ? "Close without waiting" : backLabel}
           </button>
-          <SubmitButton isBusy={isPending} danger={danger}>
+          <SubmitButton isBusy={isPending || isUnready} danger={danger}>
             {confirmLabel}
           </SubmitButton>
         </footer>
