@@ -81,3 +81,13 @@ test("the client repeats a shift whose reply was lost, and it happens once", asy
   expect([await triggers.updateMany({ tag: "a" }, { shift: "1h" }), calls]).toEqual([1, 2]);
   expect((await duecall.triggers.get(triggerId)).scheduledAt).toBe(`${YEAR}-01-01T10:00:00.000Z`);
 });
+
+test("a dry run prints the --as-of that keeps later triggers out of an erasure", async () => {
+  const { cli, duecall } = await setUp();
+  const schedule = () => duecall.schedule(rig.target.url, { scheduledAt: LATER, tags: ["a"] });
+  await schedule();
+  const [, asOf] = /--as-of (\S+)/.exec((await cli("erase", "--tag", "a", "--dry-run")).stderr);
+  const { triggerId } = await schedule();
+  expect((await cli("erase", "--tag", "a", "--yes", "--as-of", asOf)).stdout).toBe("Erased 1 trigger\n");
+  expect((await cli("dismiss", triggerId)).stderr).toContain("this trigger is registered");
+});

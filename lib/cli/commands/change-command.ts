@@ -48,7 +48,8 @@ export function printCount(
   const split = byKind && byKind["one-shot"] < count ? ` (${kinds.join(", ")})` : "";
   if (json) printJson({ count, dryRun, byKind, asOf });
   else print(`${dryRun ? `Would ${verb}` : pastTense} ${counted(count, "trigger")}${split}`);
-  if (asOf && count > 0 && !json) note(`To ${verb} none that is created from now on, add --as-of ${asOf}`);
+  if (asOf && count > 0 && !json)
+    note(`To leave out triggers that come after this count, add --as-of ${asOf}`);
 }
 
 export async function changeMany(

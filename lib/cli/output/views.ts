@@ -21,9 +21,9 @@ export function toSecond(time: string | null): string | null {
   return time?.replace(/\.\d+Z$/, "Z") ?? null;
 }
 
-function statusOf({ status, outcome }: Trigger): Cell {
+function statusOf({ status, outcome, dismissedAt }: Trigger): Cell {
   return status === "completed" && outcome
-    ? colored(STATUS_COLORS[outcome], `${status} (${outcome})`)
+    ? colored(STATUS_COLORS[outcome], `${status} (${dismissedAt ? "dismissed" : outcome})`)
     : colored(STATUS_COLORS[status], status);
 }
 
