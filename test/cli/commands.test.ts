@@ -46,7 +46,7 @@ describe("reading", () => {
   test("hostile titles and responses stay text, and JSON keeps them exact", async () => {
     const { cli, duecall } = await setUp();
     const title = "a\u009b2J\u202eb";
-    const url = `${rig.target.url}/hostile?status=500&text=${encodeURIComponent("\x1b]0;owned\x07\rboom")}`;
+    const url = `${rig.target.url}/hostile?status=500&hex=${Buffer.from("\x1b]0;owned\x07\rboom").toString("hex")}`;
     const { triggerId } = await duecall.schedule(url, { scheduledAt: "now", title });
     await finished(duecall, triggerId);
     const [list, page, json, dead] = await Promise.all([

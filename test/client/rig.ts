@@ -7,17 +7,18 @@ import { listenOnLoopback } from "../../lib/local/loopback.ts";
 import { createProject } from "../../shared/projects/projects.ts";
 import { cleanUpDevServers, eventually, startDevServer } from "../local/dev-server.ts";
 
-/** Keeps each request whole. It answers with the status and text in the query, or 200 "ok". */
+/** Keeps each request whole. It answers with the status and text in the query, or 200 "ok". `hex` gives text that is not masked as an echo. */
 export async function startRecordingTarget() {
   const requests = [];
   const listener = await listenOnLoopback(
     createServer(async (request, response) => {
       const { pathname, searchParams } = new URL(request.url, "http://target");
       const { method, rawHeaders, headers } = request;
+      const fromHex = Buffer.from(searchParams.get("hex") ?? "", "hex").toString();
       requests.push({ method, path: pathname, rawHeaders, headers, body: await buffer(request) });
       response
         .writeHead(Number(searchParams.get("status") ?? 200))
-        .end((searchParams.get("text") ?? "ok").padEnd(Number(searchParams.get("bytes"))));
+        .end((searchParams.get("text") ?? (fromHex || "ok")).padEnd(Number(searchParams.get("bytes"))));
     }),
   );
   const requestTo = (path: string) => eventually(() => requests.find((request) => request.path === path));
