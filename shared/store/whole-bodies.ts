@@ -1,7 +1,10 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Blob } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
+import { putItems } from "./batches.ts";
 import { readBlob, writeBlob } from "./blobs.ts";
+import { erasedWith } from "./erasures.ts";
+import { type Key, readRecord, retentionMs, soleItem, toItem, ttlAt } from "./items.ts";
 import { type TriggerName, triggerKey } from "./triggers.ts";
 
 /** The whole body of one attempt's response. It counts as its trigger's, so erasing finds it. Writes are billed by size. */
@@ -17,4 +20,34 @@ export function writeWholeBody(
 /** Throws `LostRace` if it has been deleted. */
 export async function readWholeBody(services: Services, blob: Blob): Promise<Buffer> {
   return gunzipSync(await readBlob(services, blob));
+}
+
+/** Leads from an execution's id to its trigger at once, while the index that does so too may lag. */
+export interface ExecutionAddress {
+  triggerId: string;
+  attemptNumber: number;
+}
+
+const addressKey = (projectId: string, executionId: string): Key =>
+  soleItem(`XA#${projectId}#${executionId}`);
+
+export function putExecutionAddress(
+  services: Services,
+  projectId: string,
+  executionId: string,
+  address: ExecutionAddress,
+): Promise<void> {
+  const attributes = {
+    ttl: ttlAt(services.clock.now() + retentionMs(services)),
+    ...erasedWith(projectId, address.triggerId),
+  };
+  return putItems(services, [toItem(addressKey(projectId, executionId), address, attributes)]);
+}
+
+export function readExecutionAddress(
+  services: Services,
+  projectId: string,
+  executionId: string,
+): Promise<ExecutionAddress | undefined> {
+  return readRecord(services, addressKey(projectId, executionId));
 }

@@ -14,7 +14,7 @@ import { maskBytes } from "../sending/mask-secrets.ts";
 import type { Secret } from "../sending/request-secrets.ts";
 import { LostRace, persevere } from "../store/races.ts";
 import { readTrigger } from "../store/triggers.ts";
-import { readWholeBody, writeWholeBody } from "../store/whole-bodies.ts";
+import { putExecutionAddress, readWholeBody, writeWholeBody } from "../store/whole-bodies.ts";
 
 /** On its way to or from the table, a body is in memory several times over. */
 const BODIES_AT_ONCE = 4;
@@ -38,19 +38,26 @@ export async function withWholeBody(
   { bytes, secrets }: { bytes: Buffer; secrets: Secret[] },
   stopAt = Infinity,
 ): Promise<TargetResponse> {
-  if (bytes.length <= RECORDED_BODY_BYTES && isUtf8(bytes)) return response;
   const { clock, log } = services;
+  const isInExecution = bytes.length <= RECORDED_BODY_BYTES && isUtf8(bytes);
   const write = async (): Promise<TargetResponse> => {
     if (clock.now() >= stopAt) return response;
     // Nothing may be written for a trigger that has been erased meanwhile.
     const current = await readTrigger(services, running);
     const execution = current?.kind === "recurring" ? undefined : current?.execution;
     if (!execution || execution.id !== running.execution?.id) return response;
+    const { id, attemptNumber } = execution;
+    await putExecutionAddress(services, running.projectId, id, { triggerId: running.id, attemptNumber });
+    if (isInExecution) return response;
     const masked = maskBytes(bytes.subarray(0, WHOLE_BODY_BYTES), secrets);
-    const blob = await writeWholeBody(services, running, execution.attemptNumber, masked);
+    const blob = await writeWholeBody(services, running, attemptNumber, masked);
     return { ...response, whole: { blob, ...(bytes.length > WHOLE_BODY_BYTES && { isCut: true }) } };
   };
-  return persevere(services, () => fewBodiesAtOnce(services, write), stopAt - clock.now()).catch((error) => {
+  return persevere(
+    services,
+    () => (isInExecution ? write() : fewBodiesAtOnce(services, write)),
+    stopAt - clock.now(),
+  ).catch((error) => {
     log.error("Whole response not kept", { triggerId: running.id, ...errorFields(error) });
     return response;
   });

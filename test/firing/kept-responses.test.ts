@@ -6,7 +6,7 @@ import { createWorld, DAY, HOUR, MINUTE, ok, SECOND, type World } from "../suppo
 
 const MIB = 2 ** 20;
 const noise = (length: number) => seededRandom(length).bytes(length).toString("base64").slice(0, length);
-const blobsOf = (world: World) => world.items().filter(({ pk }) => pk.startsWith("B#"));
+const blobsOf = (world: World) => world.items().filter(({ pk }) => /^(B|XA)#/.test(pk));
 const isBlobWrite = ({ operation, input }) =>
   operation === "BatchWriteItem" &&
   Object.values(input.RequestItems)[0][0].PutRequest?.Item.pk.S.startsWith("B#");
@@ -28,7 +28,7 @@ async function responsesOf(world: World, triggerId: string) {
 test.each([0, 10_240, 10_241, MIB])(
   "an answer of %i bytes is kept whole, and is in the callback",
   async (size) => {
-    const world = await createWorld();
+    const world = await createWorld({ strict: { lagMs: MINUTE } });
     const body = noise(size);
     world.target.on("/llm", { status: 201, headers: { "x-model": "m" }, body });
     const triggerId = await sendKeeping(world, { callbackUrl: "/told" });
@@ -76,6 +76,7 @@ test("each attempt keeps its own, for as long as its execution stays", async () 
   await world.advance(DAY);
   expect(await kept()).toEqual(bodies);
   await world.advance(2 * DAY);
+  await world.deleteExpiredItems();
   expect(blobsOf(world)).toEqual([]);
 });
 

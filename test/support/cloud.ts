@@ -36,7 +36,7 @@ function settingsFor(tableName: string, writeUnits = 40_000): Record<SettingName
     apiUrl: "https://duecall.example.com",
     retentionDays: String(DEFAULT_RETENTION_DAYS),
     allowedTargetRanges: "",
-    assumableRoles: "none",
+    assumableRoles: "*",
     deploymentName: "test",
   };
 }

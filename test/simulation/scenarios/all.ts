@@ -1,6 +1,7 @@
 import { seededRandom } from "../../support/seeded-random.ts";
 import { basePlanOf, type Plan } from "../plan.ts";
 import type { Scenario } from "../scenario.ts";
+import { awsTargets } from "./aws-targets.ts";
 import { credentials } from "./credentials.ts";
 import { cronControls } from "./cron-controls.ts";
 import { crossedTags } from "./crossed-tags.ts";
@@ -31,6 +32,7 @@ export const SCENARIOS: Scenario[] = [
   disabledTag,
   realWeights,
   credentials,
+  awsTargets,
   cronControls,
   headStarts,
   repeatedKeys,
