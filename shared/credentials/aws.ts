@@ -1,6 +1,7 @@
-import { type Fetched, TOKEN_TIMEOUT_SECONDS } from "../model/access-token.ts";
+import type { Fetched } from "../model/access-token.ts";
 import type { CredentialValues } from "../rules/credential-kinds.ts";
 import { refuseField } from "../rules/refusal.ts";
+import { TOKEN_TIMEOUT_SECONDS } from "../rules/timings/tokens.ts";
 import { ROLE_ARN } from "../runtime/settings.ts";
 import { type AwsKeys, signedForAws } from "./aws-signature.ts";
 import type { AttemptContext, CredentialKind, ReadyCredential } from "./kind.ts";

@@ -1,7 +1,8 @@
 import * as v from "valibot";
-import { type Fetched, TOKEN_TIMEOUT_SECONDS } from "../model/access-token.ts";
+import type { Fetched } from "../model/access-token.ts";
 import { isTruncated, type TargetResponse } from "../model/response.ts";
 import type { CredentialValues } from "../rules/credential-kinds.ts";
+import { TOKEN_TIMEOUT_SECONDS } from "../rules/timings/tokens.ts";
 import type { HeaderList, TargetRequest } from "../rules/trigger-input.ts";
 import type { Clock } from "../runtime/clock.ts";
 import { maskSecrets } from "../sending/mask-secrets.ts";

@@ -1,5 +1,4 @@
 import {
-  FETCH_LEASE_MS,
   type Fetched,
   fetched,
   fetching,
@@ -7,6 +6,7 @@ import {
   type TokenOutcome,
   type TokenState,
 } from "../model/access-token.ts";
+import { LONGEST_TOKEN_POLL_MS, TOKEN_WAIT_MS } from "../rules/timings/tokens.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import type { Tasks } from "../runtime/tasks.ts";
@@ -14,7 +14,6 @@ import { readTokenState, saveTokenState, type TokenName } from "../store/access-
 import { persevere, unlessRaceLost } from "../store/races.ts";
 
 const FIRST_POLL_MS = 25;
-const LONGEST_POLL_MS = 500;
 const MOST_REMEMBERED = 2000;
 
 type Fetch = (state: TokenState) => Promise<Fetched>;
@@ -64,8 +63,12 @@ export class TokenSource {
   async #obtain(name: TokenName, fetch: Fetch, refusedIds: string[]): Promise<TokenOutcome> {
     const services = this.#services;
     const { clock } = services;
-    const giveUpAt = clock.now() + FETCH_LEASE_MS + 2 * LONGEST_POLL_MS;
-    for (let pollMs = FIRST_POLL_MS; clock.now() < giveUpAt; pollMs = Math.min(2 * pollMs, LONGEST_POLL_MS)) {
+    const giveUpAt = clock.now() + TOKEN_WAIT_MS;
+    for (
+      let pollMs = FIRST_POLL_MS;
+      clock.now() < giveUpAt;
+      pollMs = Math.min(2 * pollMs, LONGEST_TOKEN_POLL_MS)
+    ) {
       let state = await persevere(services, () => readTokenState(services, name));
       if (!outcomeAt(state, refusedIds, clock.now()) && clock.now() >= (state.fetchingUntil ?? 0)) {
         const leased = await unlessRaceLost(saveTokenState(services, name, fetching(state, clock.now())));

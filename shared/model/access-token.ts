@@ -1,12 +1,8 @@
 import { SECOND_MS } from "../rules/durations.ts";
+import { FETCH_LEASE_MS } from "../rules/timings/tokens.ts";
 import type { Versioned } from "./stored.ts";
 
 /** When a credential's token is used, and when another may be fetched. */
-
-export const TOKEN_TIMEOUT_SECONDS = 10;
-
-/** After this, an executor that set out to fetch a token is taken to have died. */
-export const FETCH_LEASE_MS = (TOKEN_TIMEOUT_SECONDS + 3) * SECOND_MS;
 
 const DEFAULT_LIFETIME_SECONDS = 3600;
 const LONGEST_LIFETIME_SECONDS = 86_400;

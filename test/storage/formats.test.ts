@@ -14,10 +14,8 @@ import {
   sampleFile,
 } from "./sample.ts";
 
-const FORMATS = [1];
-
-test.each(FORMATS)("items and wake-ups of format %i open whole, and their triggers go on", async (format) => {
-  const { sample, world, project } = await openSample(sampleFile(format));
+test("items and wake-ups of format 1 open whole, and their triggers go on", async () => {
+  const { sample, world, project } = await openSample(sampleFile(1));
   expect(await project.triggers()).toMatchObject(sample.triggers);
   expect(await project.executions()).toMatchObject(sample.executions);
   expect(await project.schedule(IDEMPOTENT)).toEqual(sample.idempotentReply);
@@ -47,8 +45,8 @@ test.each(FORMATS)("items and wake-ups of format %i open whole, and their trigge
   );
 });
 
-test.each(FORMATS)("so do the receipts, handovers and markers of format %i", async (format) => {
-  const { world, project } = await openSample(crowdSampleFile(format));
+test("so do the receipts, handovers and markers of format 1", async () => {
+  const { world, project } = await openSample(crowdSampleFile(1));
   expect(world.target.arrivals.map(({ path }) => path)).toEqual(["/handed-over"]);
   expect(await project.tag("customer:3")).toMatchObject({ inFlight: 0, windows: [{ used: 1 }] });
 
@@ -60,8 +58,8 @@ test.each(FORMATS)("so do the receipts, handovers and markers of format %i", asy
   expect(world.target.arrivals.map(({ path }) => path)).toEqual(["/handed-over", "/marked"]);
 });
 
-test.each(FORMATS)("so do the flow control, credentials and alerts of format %i", async (format) => {
-  const { sample, world, project } = await openSample(additionsSampleFile(format));
+test("so do the flow control, credentials and alerts of format 1", async () => {
+  const { sample, world, project } = await openSample(additionsSampleFile(1));
   expect(await project.triggers()).toMatchObject(sample.triggers);
   expect(await project.executions()).toMatchObject(sample.executions);
   expect(await project.tag("tokens")).toMatchObject({ waiting: 1, windows: [{ used: 60 }] });

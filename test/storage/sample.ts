@@ -26,9 +26,10 @@ export function writeSample(file: URL, sample: object) {
   writeFileSync(file, `{\n${lines.join(",\n")}\n}\n`, { flag: "wx" });
 }
 
+export const openSample = (file: URL) => openRecorded(JSON.parse(readFileSync(file, "utf8")));
+
 /** A world that holds the sample's items, with its wake-ups on their way. */
-export async function openSample(file: URL) {
-  const sample = JSON.parse(readFileSync(file, "utf8"));
+export async function openRecorded(sample) {
   const world = await createWorld({ start: sample.at, seed: "reader" });
   const items = sample.items.map((item) => ({
     ...item,

@@ -13,6 +13,6 @@ export const STEPS: Step[] = [
   rowTimes,
   longLane,
   followUps,
-  skippedInAlerts,
   schedules,
+  skippedInAlerts,
 ];

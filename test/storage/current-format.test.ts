@@ -1,0 +1,60 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { STORAGE_FORMAT } from "../../shared/store/table-schema.ts";
+import { signatureOf } from "../credentials/rig.ts";
+import { tracesOf } from "../support/table-traces.ts";
+import { MINUTE, ok } from "../support/world.ts";
+import { makeSample } from "./make-sample.ts";
+import { DECLARED, IDEMPOTENT, LARGE_BODY, openRecorded, openSample } from "./sample.ts";
+
+async function expectToGoOn({ sample, world, project }: Awaited<ReturnType<typeof openSample>>) {
+  expect(await project.triggers()).toMatchObject(sample.triggers);
+  expect(await project.executions()).toMatchObject(sample.executions);
+  expect((await ok(project.api("GET", "/audit"))).entries).toMatchObject(sample.auditEntries);
+  expect(await project.schedule(IDEMPOTENT)).toEqual(sample.idempotentReply);
+  expect((await project.declare("scope", DECLARED)).unchanged).toEqual(["hourly-report"]);
+  expect(await world.withKey(sample.portalKey).triggers()).toMatchObject([{ tags: ["customer:a"] }]);
+  const kept = sample.executions.find(({ url }) => url.endsWith("/kept"));
+  expect((await ok(project.api("GET", `/executions/${kept.id}/response`))).response.body).toBe(
+    LARGE_BODY.repeat(10),
+  );
+
+  await world.advanceTo(sample.start + 91 * MINUTE);
+  const requests = world.target.arrivals.filter(({ path }) => !["/alerts", "/callback"].includes(path));
+  expect(
+    requests.map(({ path, at }) => `${path} ${Math.floor((at - sample.start) / MINUTE)}`).sort(),
+  ).toEqual([
+    ...["/api/later 15", "/behind-job 30", "/cron 60", "/fair/b 25", "/fair/b 25", "/fair/c 25", "/far 90"],
+    ...[
+      "/held/0 10",
+      "/held/1 10",
+      "/iam/later 15",
+      "/in-hours 35",
+      "/keyed 20",
+      "/ordered/0 5",
+      "/ordered/1 5",
+    ],
+    ...["/rate 40", "/rule 45", "/weighted/50 60"],
+  ]);
+  const [keyed] = world.target.arrivalsAt("/keyed");
+  const headers = { "x-key": "stored-key", "webhook-signature": signatureOf(sample.secret, keyed) };
+  expect(keyed).toMatchObject({ text: LARGE_BODY, headers });
+  expect(world.target.arrivalsAt("/api")[0].headers.authorization).toBe("Bearer AccessToken1");
+  expect(world.calls.filter(({ service }) => service === "sts")).toEqual([]);
+  expect(world.target.arrivalsAt("/callback")).toHaveLength(1);
+  expect(JSON.parse(world.target.arrivalsAt("/alerts")[0].text)).toMatchObject({ deadLetters: 2 });
+  expect(tracesOf(world, ["jane-doe", sample.erased])).toEqual([]);
+}
+
+test("all that this release writes has its format, and goes on in another deployment", async () => {
+  const sample = JSON.parse(JSON.stringify(await makeSample()));
+  const written = [...sample.items, ...sample.wakeUps.map((body: string) => JSON.parse(body))];
+  expect([...new Set(written.map(({ format }) => format))]).toEqual([STORAGE_FORMAT]);
+  await expectToGoOn(await openRecorded(sample));
+});
+
+// Those of format 1 were made in another way, and have tests of their own.
+for (const name of readdirSync(new URL(".", import.meta.url)).filter((file) =>
+  /^format-(?!1\b)\d+\.json$/.test(file),
+))
+  test(`so does ${name}`, async () => expectToGoOn(await openSample(new URL(name, import.meta.url))));
