@@ -5,7 +5,15 @@ import { MINUTE_MS, SECOND_MS } from "../rules/durations.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
-import { fromItem, type Item, isLive, type Key, readRecord, saveRecord, soleItem } from "../store/items.ts";
+import {
+  fromItem,
+  isLive,
+  readRecord,
+  saveRecord,
+  soleItem,
+  type TableItem,
+  type TableKey,
+} from "../store/items.ts";
 import { isPendingIndexReadable, pendingAttributes } from "../store/pending-index.ts";
 import { type ProjectRecord, readProject, relistProject } from "../store/projects.ts";
 import { unlessRaceLost } from "../store/races.ts";
@@ -31,7 +39,7 @@ const WRITES_AT_ONCE = 16;
 
 interface Progress extends Versioned {
   firstBegunAt: number;
-  pass?: { begunAt: number; resumeAfter?: Key };
+  pass?: { begunAt: number; resumeAfter?: TableKey };
   /** Set once a pass is through. */
   restsUntil?: number;
   hasMetOldData?: boolean;
@@ -41,7 +49,7 @@ interface Progress extends Versioned {
 const KEY = soleItem("migration#index-old-triggers");
 
 /** Returns whether the item is from the first release. */
-async function indexItem(services: Services, item: Item): Promise<boolean> {
+async function indexItem(services: Services, item: TableItem): Promise<boolean> {
   if (item.pk.startsWith("P#")) {
     const project = fromItem<ProjectRecord>(item);
     if (item.relatedPk === undefined) await unlessRaceLost(relistProject(services, project));

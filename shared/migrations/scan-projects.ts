@@ -1,5 +1,5 @@
 import type { Services } from "../runtime/services.ts";
-import type { Key } from "../store/items.ts";
+import type { TableKey } from "../store/items.ts";
 import { scanItems } from "../store/scan-items.ts";
 
 const PREFIX = "P#";
@@ -7,7 +7,7 @@ const PREFIX = "P#";
 /** Oldest first, for a table whose projects the sweeper has yet to list. */
 export async function scanProjectIds(services: Services): Promise<string[]> {
   const keys: string[] = [];
-  let resumeAfter: Key | undefined;
+  let resumeAfter: TableKey | undefined;
   do {
     const page = await scanItems(services, resumeAfter, PREFIX);
     keys.push(...page.items.map(({ pk }) => pk).filter((pk) => pk.startsWith(PREFIX)));

@@ -2,7 +2,7 @@ import type { TokenState } from "../model/access-token.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems } from "./batches.ts";
-import { type Key, readRecord, saveRecord, ttlAt } from "./items.ts";
+import { readRecord, saveRecord, type TableKey, ttlAt } from "./items.ts";
 
 /** `revision` is that of the credential. */
 export interface TokenName {
@@ -10,7 +10,7 @@ export interface TokenName {
   revision: string;
 }
 
-const keyOf = ({ projectId, revision }: TokenName): Key => ({ pk: `VT#${projectId}`, sk: revision });
+const keyOf = ({ projectId, revision }: TokenName): TableKey => ({ pk: `VT#${projectId}`, sk: revision });
 
 export async function readTokenState(services: Services, name: TokenName): Promise<TokenState> {
   return (await readRecord<TokenState>(services, keyOf(name))) ?? { refusals: 0 };

@@ -2,7 +2,7 @@ import type { AlertDraft, SealedAlert } from "../model/alert.ts";
 import type { Versioned } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
 import type { CountedRows } from "./bad-news.ts";
-import { deleteRecord, type Key, readRecord, saveRecord, soleItem } from "./items.ts";
+import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey } from "./items.ts";
 import { queryListing } from "./queries.ts";
 
 /** Where a project's next alert stands. The sweeper looks at every project that has one of these. */
@@ -28,7 +28,7 @@ export function withSent(state: AlertState, callbackId: string): AlertState {
 
 const ALERTED_PROJECTS = "alerts";
 
-const keyOf = (projectId: string): Key => soleItem(`A#${projectId}`);
+const keyOf = (projectId: string): TableKey => soleItem(`A#${projectId}`);
 
 export function readAlertState(services: Services, projectId: string): Promise<AlertState | undefined> {
   return readRecord(services, keyOf(projectId));

@@ -4,7 +4,7 @@ import { DAY_MS } from "../rules/durations.ts";
 import { digest, timeOfId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { readRecords } from "./batches.ts";
-import { deleteRecord, type Key, readRecord, saveRecord, soleItem, ttlAt } from "./items.ts";
+import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 import { type ListRange, queryListing } from "./queries.ts";
 
 export type AuditRecord = Omit<AuditEntry, "at"> & Versioned;
@@ -15,7 +15,7 @@ export const DEPLOYMENT_LOG = "deployment";
 const KEPT_MS = 400 * DAY_MS;
 
 const partitionOf = (log: string): string => `AU#${log}`;
-const keyOf = (log: string, id: string): Key => ({ pk: partitionOf(log), sk: id });
+const keyOf = (log: string, id: string): TableKey => ({ pk: partitionOf(log), sk: id });
 const subjectPartition = (log: string, subject: string): string => `audited#${digest(log, subject)}`;
 
 export function readAuditRecord(

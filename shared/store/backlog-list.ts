@@ -1,6 +1,6 @@
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems } from "./batches.ts";
-import { fromItem, type Key, toItem } from "./items.ts";
+import { fromItem, type TableKey, toItem } from "./items.ts";
 import { queryItems } from "./queries.ts";
 
 /**
@@ -14,7 +14,7 @@ export interface BacklogName {
 }
 
 const partitionOf = (projectId: string): string => `E#${projectId}`;
-const keyOf = ({ projectId, tag, id }: BacklogName): Key => ({
+const keyOf = ({ projectId, tag, id }: BacklogName): TableKey => ({
   pk: partitionOf(projectId),
   sk: `${tag}#${id}`,
 });

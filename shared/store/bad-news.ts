@@ -5,7 +5,7 @@ import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems, readRecords } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
-import { fromItem, type Key, soleItem, toItem, ttlAt } from "./items.ts";
+import { fromItem, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
 import { allShards, queryItems, shardOf } from "./queries.ts";
 
 /** A target that is down makes a row for each request. */
@@ -16,7 +16,7 @@ const prefixOf = (projectId: string): string => `A#${projectId}#news`;
 
 export const badNewsShards = (projectId: string): string[] => allShards(prefixOf(projectId), SHARDS);
 
-export function badNewsKey(projectId: string, news: BadNews): Key {
+export function badNewsKey(projectId: string, news: BadNews): TableKey {
   const name = news.kind === "hold" ? `hold#${news.tag}` : news.stamp;
   return { pk: shardOf(prefixOf(projectId), SHARDS, name), sk: `${sortableTime(news.at)}#${name}` };
 }
@@ -31,7 +31,7 @@ export function putBadNews(services: Services, projectId: string, news: BadNews)
 export async function readBadNews(
   services: Services,
   shard: string,
-  { before, resumeAfter, limit }: { before: number; resumeAfter?: Key; limit: number },
+  { before, resumeAfter, limit }: { before: number; resumeAfter?: TableKey; limit: number },
 ): Promise<BadNews[]> {
   const items = await queryItems(services, {
     partition: shard,
@@ -43,7 +43,7 @@ export async function readBadNews(
 }
 
 /** News may be written any number of times, so each piece that has been counted leaves a tombstone. */
-const tombstoneOf = ({ pk, sk }: Key): Key => soleItem(`Z#${digest(pk, sk)}`);
+const tombstoneOf = ({ pk, sk }: TableKey): TableKey => soleItem(`Z#${digest(pk, sk)}`);
 
 export async function readUncounted(
   services: Services,
@@ -56,7 +56,7 @@ export async function readUncounted(
 }
 
 export interface CountedRows {
-  keys: Key[];
+  keys: TableKey[];
 }
 
 /** What is left to do once rows have been counted. Safe to repeat. */

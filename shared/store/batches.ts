@@ -3,7 +3,7 @@ import { STORAGE_FORMAT, stepsAfter } from "../migrations/steps/apply-steps.ts";
 import { inChunks } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import { fromItem, type Item, isLive, type Key, kindOf, readItem, soleItem } from "./items.ts";
+import { fromItem, isLive, kindOf, readItem, soleItem, type TableItem, type TableKey } from "./items.ts";
 import { backOff } from "./races.ts";
 
 const KEYS_PER_READ = 100;
@@ -13,7 +13,7 @@ const MOST_FRUITLESS_CALLS = 8;
 
 type WriteRequest = NonNullable<BatchWriteCommandInput["RequestItems"]>[string][number];
 
-const nameOf = (key: Key): string => `${key.pk}\n${key.sk}`;
+const nameOf = (key: TableKey): string => `${key.pk}\n${key.sk}`;
 
 /** Batch calls succeed while leaving entries unprocessed; `call` returns those. */
 async function untilProcessed<T>(
@@ -34,33 +34,33 @@ async function untilProcessed<T>(
 }
 
 /** Strongly consistent, in the order of the keys. */
-export async function readItems(services: Services, keys: Key[]): Promise<(Item | undefined)[]> {
+export async function readItems(services: Services, keys: TableKey[]): Promise<(TableItem | undefined)[]> {
   if (keys.length === 1 && keys[0]) return [await readItem(services, keys[0])];
   const table = services.settings("tableName");
   const distinct = [...new Map(keys.map(({ pk, sk }) => [nameOf({ pk, sk }), { pk, sk }])).values()];
-  const found = new Map<string, Item>();
+  const found = new Map<string, TableItem>();
   await mapConcurrently(inChunks(distinct, KEYS_PER_READ), BATCHES_AT_ONCE, (chunk) =>
-    untilProcessed<Key>(services, chunk, async (Keys) => {
+    untilProcessed<TableKey>(services, chunk, async (Keys) => {
       const reply = await services.aws.dynamo.send(
         new BatchGetCommand({ RequestItems: { [table]: { Keys, ConsistentRead: true } } }),
       );
-      for (const item of (reply.Responses?.[table] ?? []) as Item[]) {
+      for (const item of (reply.Responses?.[table] ?? []) as TableItem[]) {
         if (isLive(services, item)) found.set(nameOf(item), item);
       }
-      return (reply.UnprocessedKeys?.[table]?.Keys ?? []) as Key[];
+      return (reply.UnprocessedKeys?.[table]?.Keys ?? []) as TableKey[];
     }),
   );
   return keys.map((key) => found.get(nameOf(key)));
 }
 
-function neededBySteps(item: Item | undefined): string[] {
+function neededBySteps(item: TableItem | undefined): string[] {
   if (!item || item.format >= STORAGE_FORMAT) return [];
   return stepsAfter(item.format, kindOf(item)).flatMap(
     (step) => step.alsoReads?.(JSON.parse(item.doc ?? "{}")) ?? [],
   );
 }
 
-export async function readRecords<T>(services: Services, keys: Key[]): Promise<(T | undefined)[]> {
+export async function readRecords<T>(services: Services, keys: TableKey[]): Promise<(T | undefined)[]> {
   const items = await readItems(services, keys);
   const needed = items.flatMap(neededBySteps);
   const found = needed.length > 0 ? await readRecords<object>(services, needed.map(soleItem)) : [];
@@ -81,14 +81,14 @@ async function writeAll(services: Services, requests: WriteRequest[]): Promise<v
 }
 
 /** Unconditional, so only for items that are the same whoever writes them, or that have one writer. */
-export function putItems(services: Services, items: Item[]): Promise<void> {
+export function putItems(services: Services, items: TableItem[]): Promise<void> {
   return writeAll(
     services,
     items.map((Item) => ({ PutRequest: { Item } })),
   );
 }
 
-export function deleteItems(services: Services, keys: Key[]): Promise<void> {
+export function deleteItems(services: Services, keys: TableKey[]): Promise<void> {
   return writeAll(
     services,
     keys.map(({ pk, sk }) => ({ DeleteRequest: { Key: { pk, sk } } })),

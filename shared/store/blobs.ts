@@ -6,7 +6,7 @@ import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
 import { deleteItems, putItems, readItems } from "./batches.ts";
 import { cleanupDue, dueAttributes } from "./due-index.ts";
-import { type Item, type Key, readItem, toItem } from "./items.ts";
+import { readItem, type TableItem, type TableKey, toItem } from "./items.ts";
 import { LostRace } from "./races.ts";
 
 /** Every write is billed on the whole item, so more than this is kept apart from the state that changes. */
@@ -17,7 +17,7 @@ export const BLOB_KEY_PREFIX = "B#";
 
 /** The first chunk also says whose the blob is, and stands in the cleanup section. */
 export interface BlobHead extends ChunkedBlob {
-  owner: Key;
+  owner: TableKey;
   /** It is the response to that attempt of its owner, and stays as long as the execution does. */
   attemptNumber?: number;
 }
@@ -26,12 +26,12 @@ export function blobIdOf(blob: Blob | undefined): string | undefined {
   return typeof blob === "object" ? blob.id : undefined;
 }
 
-export function chunkKeys({ id, chunks }: ChunkedBlob): Key[] {
+export function chunkKeys({ id, chunks }: ChunkedBlob): TableKey[] {
   return Array.from({ length: chunks }, (_, chunk) => ({ pk: BLOB_KEY_PREFIX + id, sk: String(chunk) }));
 }
 
 /** Where erasing finds the blobs that were written for an item, named or not. A callback's count as its trigger's. */
-export function blobsPartition(owner: Key): string {
+export function blobsPartition(owner: TableKey): string {
   return `blobs#${digest(owner.pk.replace(/\.\d+$/, ""))}`;
 }
 
@@ -48,7 +48,7 @@ export async function writeBlob(
 ): Promise<Blob> {
   if (fitsInline(bytes)) return bytes.toString("base64");
   const blob = { id: randomToken(services.random), chunks: Math.ceil(bytes.length / CHUNK_BYTES) };
-  const items = chunkKeys(blob).map((key, chunk): Item => {
+  const items = chunkKeys(blob).map((key, chunk): TableItem => {
     const attributes = { bytes: bytes.subarray(chunk * CHUNK_BYTES, (chunk + 1) * CHUNK_BYTES) };
     if (chunk > 0) return toItem(key, {}, attributes);
     const head: BlobHead = { ...blob, ...whose };
@@ -101,7 +101,7 @@ export async function discardBlob(services: Services, blob: Blob | undefined): P
  */
 export async function withBlob<T>(
   services: Services,
-  owner: Key,
+  owner: TableKey,
   bytes: Buffer,
   save: (blob: Blob) => Promise<T>,
   ownerDueAt?: number,
@@ -123,7 +123,7 @@ export async function withBlob<T>(
 
 export function withJsonBlob<T>(
   services: Services,
-  owner: Key,
+  owner: TableKey,
   value: unknown,
   save: (blob: Blob) => Promise<T>,
 ): Promise<T> {

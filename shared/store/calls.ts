@@ -3,7 +3,7 @@ import { DAY_MS } from "../rules/durations.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { blobIdOf, withJsonBlob } from "./blobs.ts";
-import { deleteRecord, type Key, readRecord, saveRecord, soleItem, ttlAt } from "./items.ts";
+import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 
 /** A call that came with an idempotency key. It is written before anything else that the call does. */
 export interface CallRecord extends Versioned {
@@ -21,7 +21,7 @@ export interface CallRecord extends Versioned {
 
 type CallName = Pick<CallRecord, "projectId" | "idempotencyKey">;
 
-const keyOf = (call: CallName): Key => soleItem(`I#${digest(call.projectId, call.idempotencyKey)}`);
+const keyOf = (call: CallName): TableKey => soleItem(`I#${digest(call.projectId, call.idempotencyKey)}`);
 
 export function readCall(services: Services, name: CallName): Promise<CallRecord | undefined> {
   return readRecord(services, keyOf(name));

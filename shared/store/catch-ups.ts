@@ -1,7 +1,7 @@
 import type { Versioned } from "../model/stored.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteRecord, type Key, readRecord, saveRecord, soleItem, ttlAt } from "./items.ts";
+import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 
 /** Says that an executor is working through a range of due times. It is named after its project, or is the cleanup's. */
 export interface CatchUpRecord extends Versioned {
@@ -11,7 +11,7 @@ export interface CatchUpRecord extends Versioned {
   until: number;
 }
 
-const keyOf = (name: string): Key => soleItem(`catch-up#${name}`);
+const keyOf = (name: string): TableKey => soleItem(`catch-up#${name}`);
 
 export function readCatchUp(services: Services, name: string): Promise<CatchUpRecord | undefined> {
   return readRecord(services, keyOf(name));

@@ -4,7 +4,7 @@ import { type BlobHead, blobIdOf, deleteBlob } from "./blobs.ts";
 import type { CustomKeyRecord } from "./custom-keys.ts";
 import { cleanupDue, dueAttributes } from "./due-index.ts";
 import { executionKey } from "./executions.ts";
-import { deleteRecord, fromItem, type Item, type Key, readItem, saveRecord } from "./items.ts";
+import { deleteRecord, fromItem, readItem, saveRecord, type TableItem, type TableKey } from "./items.ts";
 import { unlessRaceLost } from "./races.ts";
 import { type TriggerName, triggerKey } from "./triggers.ts";
 
@@ -12,10 +12,10 @@ import { type TriggerName, triggerKey } from "./triggers.ts";
 async function readOwnerOf(
   services: Services,
   { id, owner, attemptNumber }: BlobHead,
-): Promise<Item | undefined> {
+): Promise<TableItem | undefined> {
   const item = await readItem(services, owner);
   if (attemptNumber === undefined) return item?.blobId === id ? item : undefined;
-  const namesIt = (one: Item | undefined): boolean =>
+  const namesIt = (one: TableItem | undefined): boolean =>
     one !== undefined &&
     blobIdOf(fromItem<{ execution?: ExecutionRecord }>(one).execution?.response?.whole?.blob) === id;
   if (!item || namesIt(item)) return item;
@@ -27,7 +27,7 @@ async function readOwnerOf(
  * Blobs and custom keys have no TTL, because their owner may wait or be replayed for any length of time.
  * This deletes one whose owner is gone, or else sets when to look again.
  */
-export async function deleteIfOwnerless(services: Services, { pk, sk }: Key): Promise<void> {
+export async function deleteIfOwnerless(services: Services, { pk, sk }: TableKey): Promise<void> {
   const key = { pk, sk };
   const now = services.clock.now();
   const item = await readItem(services, key);

@@ -6,7 +6,7 @@ import type { Blob, Versioned } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
 import { blobIdOf, readJsonBlob, withJsonBlob } from "./blobs.ts";
 import { dueAttributes } from "./due-index.ts";
-import { type Key, readRecord, saveRecord, soleItem } from "./items.ts";
+import { readRecord, saveRecord, soleItem, type TableKey } from "./items.ts";
 
 export interface SigningSecretRecord extends StoredSigningSecret {
   urlPrefix: string;
@@ -43,7 +43,7 @@ export interface ConfigHead extends Versioned {
   alerts?: AlertTarget;
 }
 
-const keyOf = (projectId: string): Key => soleItem(`C#${projectId}`);
+const keyOf = (projectId: string): TableKey => soleItem(`C#${projectId}`);
 
 export function emptyConfigHead(projectId: string): ConfigHead {
   return { projectId, revision: 0, changedAt: 0, unannounced: [] };

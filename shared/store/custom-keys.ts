@@ -5,7 +5,7 @@ import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { readRecords } from "./batches.ts";
 import { cleanupDue, dueAttributes } from "./due-index.ts";
-import { deleteRecord, type Key, readRecord, saveRecord, soleItem } from "./items.ts";
+import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey } from "./items.ts";
 
 /** Names the key's owner before that trigger exists, so that racing calls agree on one id. */
 export interface CustomKeyRecord extends Versioned {
@@ -31,7 +31,7 @@ export function ownerOf(key: CustomKeyRecord, named: TriggerRecord | undefined):
   return named?.customKey === key.customKey ? named : undefined;
 }
 
-function keyOf({ projectId, customKey }: { projectId: string; customKey: string }): Key {
+function keyOf({ projectId, customKey }: { projectId: string; customKey: string }): TableKey {
   return soleItem(`K#${digest(projectId, customKey)}`);
 }
 

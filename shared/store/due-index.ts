@@ -2,7 +2,7 @@ import { DAY_MS } from "../rules/durations.ts";
 import { compareText } from "../runtime/collections.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import { type Attributes, type Item, retentionMs } from "./items.ts";
+import { type Attributes, retentionMs, type TableItem } from "./items.ts";
 import { allShards, queryItems, shardOf } from "./queries.ts";
 import { persevere } from "./races.ts";
 
@@ -42,7 +42,7 @@ export function cleanupDue(services: Services, dueAt = 0): Due {
   return { section: "cleanup", at: endsAt + retentionMs(services) + slackMs };
 }
 
-export interface DueEntry extends Item {
+export interface DueEntry extends TableItem {
   dueAt: number;
 }
 

@@ -6,7 +6,7 @@ import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems, readItems } from "./batches.ts";
 import { blobsPartition, deleteBlob } from "./blobs.ts";
 import { executionsPartition } from "./executions.ts";
-import { deleteRecord, type Key, readRecord, soleItem, toItem, ttlAt } from "./items.ts";
+import { deleteRecord, readRecord, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
 import { queryItems } from "./queries.ts";
 import { readTriggers, type TriggerName, triggerKey } from "./triggers.ts";
 
@@ -63,7 +63,7 @@ export function deleteTrigger(services: Services, trigger: TriggerRecord): Promi
   return deleteRecord(services, triggerKey(trigger), trigger);
 }
 
-const markerKey = (projectId: string, name: string): Key => soleItem(`Z#${digest(projectId, name)}`);
+const markerKey = (projectId: string, name: string): TableKey => soleItem(`Z#${digest(projectId, name)}`);
 
 /** Empty items under a hash of each name, kept for as long as a call can be repeated with its idempotency key. */
 export function markErased(services: Services, projectId: string, names: string[]): Promise<void> {

@@ -2,7 +2,7 @@ import { sentToOf } from "../model/sent-to.ts";
 import type { DeliveryRecord, ExecutionRecord, SentTo, TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { putItems, readRecords } from "./batches.ts";
-import { fromItem, isLive, type Key, retentionMs, toItem, ttlAt } from "./items.ts";
+import { fromItem, isLive, retentionMs, type TableKey, toItem, ttlAt } from "./items.ts";
 import { executionListAttributes, executionsShard, projectShards } from "./list-keys.ts";
 import { type ListRange, queryItems, queryListing } from "./queries.ts";
 import { readTrigger, readTriggers, type TriggerName } from "./triggers.ts";
@@ -31,7 +31,7 @@ function listed({ id, customKey, definition }: TriggerRecord, execution: Executi
 export const executionsPartition = ({ projectId, id }: TriggerName): string => `X#${projectId}#${id}`;
 const sortKeyOf = (attemptNumber: number): string => String(attemptNumber).padStart(10, "0");
 
-export function executionKey(trigger: TriggerName, attemptNumber: number): Key {
+export function executionKey(trigger: TriggerName, attemptNumber: number): TableKey {
   return { pk: executionsPartition(trigger), sk: sortKeyOf(attemptNumber) };
 }
 

@@ -7,7 +7,7 @@ import type { Services } from "../runtime/services.ts";
 import { putItems, readRecords } from "./batches.ts";
 import { dueAttributes } from "./due-index.ts";
 import { fromStoredGate, type StoredGate, toStoredGate } from "./gate-items.ts";
-import { type Attributes, fromItem, type Key, saveRecord, soleItem, toItem, ttlAt } from "./items.ts";
+import { type Attributes, fromItem, saveRecord, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
 import { allShards, queryItems, shardOf } from "./queries.ts";
 
 /** A day longer than the longest window. */
@@ -16,7 +16,7 @@ export const STARTS_KEPT_MS = 31 * DAY_MS;
 const BACKLOG_SHARDS = 4;
 const CHUNKS_PER_READ = 12;
 
-const keyOf = (projectId: string, tag: string): Key => soleItem(`G#${projectId}#${tag}`);
+const keyOf = (projectId: string, tag: string): TableKey => soleItem(`G#${projectId}#${tag}`);
 const logOf = ({ projectId, tag }: Gate): string => `H#${projectId}#${tag}`;
 const heldOf = (projectId: string): string => `held#${projectId}`;
 

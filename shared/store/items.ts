@@ -10,7 +10,7 @@ import type { Services } from "../runtime/services.ts";
 import { LostRace } from "./races.ts";
 import { type INDEXES, type IndexName, STORAGE_FORMAT } from "./table-schema.ts";
 
-export interface Key {
+export interface TableKey {
   pk: string;
   sk: string;
 }
@@ -27,13 +27,13 @@ export type Attributes = Partial<Record<(typeof INDEXES)[IndexName]["partitionKe
   bytes?: Uint8Array;
 };
 
-export interface Item extends Key, Attributes {
+export interface TableItem extends TableKey, Attributes {
   format: number;
   version?: string;
   doc?: string;
 }
 
-export function soleItem(pk: string): Key {
+export function soleItem(pk: string): TableKey {
   return { pk, sk: "#" };
 }
 
@@ -45,17 +45,17 @@ export function retentionMs(services: Services): number {
   return Number(services.settings("retentionDays")) * DAY_MS;
 }
 
-export function toItem(key: Key, record: object, attributes: Attributes, version?: string): Item {
+export function toItem(key: TableKey, record: object, attributes: Attributes, version?: string): TableItem {
   const stored = asStored(record);
   // Every write comes through here, and on Node 20 a spread that gains properties is several times slower.
   const doc = JSON.stringify(Object.assign({}, stored.record, { version: undefined }));
   return Object.assign({ pk: key.pk, sk: key.sk, format: stored.format, version, doc }, attributes);
 }
 
-export const kindOf = ({ pk }: Key): string => pk.split("#", 1)[0] ?? "";
+export const kindOf = ({ pk }: TableKey): string => pk.split("#", 1)[0] ?? "";
 
 /** The item's record, in the current format. */
-export function fromItem<T>(item: Item, others: StepContext["others"] = {}): T & Versioned {
+export function fromItem<T>(item: TableItem, others: StepContext["others"] = {}): T & Versioned {
   const stored = JSON.parse(item.doc ?? "{}");
   const record =
     item.format === STORAGE_FORMAT
@@ -65,19 +65,19 @@ export function fromItem<T>(item: Item, others: StepContext["others"] = {}): T &
 }
 
 /** DynamoDB deletes expired items days late; until then they must count as gone. */
-export function isLive(services: Services, item: Item): boolean {
+export function isLive(services: Services, item: TableItem): boolean {
   return item.ttl === undefined || item.ttl * 1000 > services.clock.now();
 }
 
-export async function readItem(services: Services, { pk, sk }: Key): Promise<Item | undefined> {
+export async function readItem(services: Services, { pk, sk }: TableKey): Promise<TableItem | undefined> {
   const reply = await services.aws.dynamo.send(
     new GetCommand({ TableName: services.settings("tableName"), Key: { pk, sk }, ConsistentRead: true }),
   );
-  const item = reply.Item as Item | undefined;
+  const item = reply.Item as TableItem | undefined;
   return item && isLive(services, item) ? item : undefined;
 }
 
-export async function readRecord<T>(services: Services, key: Key): Promise<T | undefined> {
+export async function readRecord<T>(services: Services, key: TableKey): Promise<T | undefined> {
   const item = await readItem(services, key);
   return item && fromItem<T>(item);
 }
@@ -100,7 +100,7 @@ const IS_THIS_WRITE_REPEATED = "#version = :written";
 /** Compare-and-set: creates the record if it has no version, else replaces that version. Throws `LostRace`. */
 export async function saveRecord<T extends Versioned>(
   services: Services,
-  key: Key,
+  key: TableKey,
   record: T,
   attributes: Attributes = {},
 ): Promise<T> {
@@ -129,7 +129,7 @@ export async function saveRecord<T extends Versioned>(
  */
 export async function amendRecord(
   services: Services,
-  key: Key,
+  key: TableKey,
   record: Versioned,
   attributes: Attributes,
 ): Promise<void> {
@@ -156,7 +156,7 @@ export async function amendRecord(
 }
 
 /** Throws `LostRace` unless the stored record is still the one that was read. */
-export async function deleteRecord(services: Services, key: Key, record: Versioned): Promise<void> {
+export async function deleteRecord(services: Services, key: TableKey, record: Versioned): Promise<void> {
   await conditionally(
     services.aws.dynamo.send(
       new DeleteCommand({

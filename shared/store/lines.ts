@@ -5,7 +5,7 @@ import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems, readItems } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
-import { conditionally, fromItem, type Item, type Key, toItem } from "./items.ts";
+import { conditionally, fromItem, type TableItem, type TableKey, toItem } from "./items.ts";
 import { queryItems } from "./queries.ts";
 import { unlessRaceLost } from "./races.ts";
 
@@ -13,7 +13,7 @@ function partitionOf(projectId: string, line: string[]): string {
   return `W#${projectId}#${line.length === 1 ? line[0] : `#${digest(...line)}`}`;
 }
 
-const keyOf = (projectId: string, { line, position }: RowName): Key => ({
+const keyOf = (projectId: string, { line, position }: RowName): TableKey => ({
   pk: partitionOf(projectId, line),
   sk: position,
 });
@@ -21,7 +21,7 @@ const keyOf = (projectId: string, { line, position }: RowName): Key => ({
 const FAIR_MARKERS_AT_ONCE = 25;
 
 /** Adding to the stamp, not setting it, keeps a write that lands late from bringing an earlier stamp back. */
-async function writeFairMarker(services: Services, key: Key, item: Item): Promise<void> {
+async function writeFairMarker(services: Services, key: TableKey, item: TableItem): Promise<void> {
   await services.aws.dynamo.send(
     new UpdateCommand({
       TableName: services.settings("tableName"),
@@ -38,7 +38,7 @@ async function writeFairMarker(services: Services, key: Key, item: Item): Promis
 }
 
 /** It stays if its line was parked there again since it was read. */
-async function deleteFairMarker(services: Services, key: Key, stamp = 0): Promise<void> {
+async function deleteFairMarker(services: Services, key: TableKey, stamp = 0): Promise<void> {
   const command = new DeleteCommand({
     TableName: services.settings("tableName"),
     Key: key,
@@ -50,7 +50,7 @@ async function deleteFairMarker(services: Services, key: Key, stamp = 0): Promis
 }
 
 export async function writeRows(services: Services, projectId: string, rows: Row[]): Promise<void> {
-  const itemOf = (row: Row): Item =>
+  const itemOf = (row: Row): TableItem =>
     toItem(
       keyOf(projectId, row),
       { ...row, line: undefined, position: undefined },

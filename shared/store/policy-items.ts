@@ -4,7 +4,7 @@ import { type StoredPolicy, withDefaults } from "../rules/policy-fields.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, readRecords } from "./batches.ts";
 import { dueAttributes } from "./due-index.ts";
-import { type Key, readRecord, saveRecord, soleItem, ttlAt } from "./items.ts";
+import { readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 import { allShards, queryListing, shardOf } from "./queries.ts";
 
 /** The policy of one exact tag, in a project that has too many for its configuration's document. */
@@ -24,13 +24,13 @@ const SHARDS = 16;
 const MOST_TAGS_OF_ID = 50;
 
 /** The space sorts before any character of a tag, so the tags that begin with a text all come after it. */
-function keyOf(projectId: string, tag: string): Key {
+function keyOf(projectId: string, tag: string): TableKey {
   return { pk: shardOf(`Y#${projectId}`, SHARDS, tag), sk: `${tag} ` };
 }
 
-const keyOfId = (projectId: string, id: string): Key => soleItem(`YI#${projectId}#${id}`);
+const keyOfId = (projectId: string, id: string): TableKey => soleItem(`YI#${projectId}#${id}`);
 
-async function readAt(services: Services, keys: Key[]): Promise<(PolicyItem | undefined)[]> {
+async function readAt(services: Services, keys: TableKey[]): Promise<(PolicyItem | undefined)[]> {
   const items = await readRecords<PolicyItem>(services, keys);
   return items.map((item) => item && { ...item, policy: item.policy && withDefaults(item.policy) });
 }

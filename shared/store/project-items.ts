@@ -2,7 +2,7 @@ import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems } from "./batches.ts";
 import type { BlobHead } from "./blobs.ts";
-import { fromItem, type Item, type Key } from "./items.ts";
+import { fromItem, type TableItem, type TableKey } from "./items.ts";
 import { queryItems } from "./queries.ts";
 import { scanItems } from "./scan-items.ts";
 
@@ -11,10 +11,10 @@ import { scanItems } from "./scan-items.ts";
 const MOST_CHUNKS = 1000;
 const BLOBS_AT_ONCE = 16;
 
-const isKeyOf = (projectId: string, { pk }: Key): boolean => pk.split("#")[1] === projectId;
+const isKeyOf = (projectId: string, { pk }: TableKey): boolean => pk.split("#")[1] === projectId;
 
 /** Only the fields that Duecall wrote count: another project's request may well mention this one. */
-function belongsTo(projectId: string, item: Item): boolean {
+function belongsTo(projectId: string, item: TableItem): boolean {
   if (item.pk.startsWith("B#")) {
     const { owner } = fromItem<Partial<BlobHead>>(item);
     return owner !== undefined && isKeyOf(projectId, owner);
@@ -39,8 +39,9 @@ export async function deleteProjectItems(
   which: "triggers" | "all",
   onDeleted: (count: number) => void,
 ): Promise<void> {
-  const isWanted = ({ pk }: Item): boolean => (which === "all" ? !pk.startsWith("P#") : pk.startsWith("T#"));
-  let resumeAfter: Key | undefined;
+  const isWanted = ({ pk }: TableItem): boolean =>
+    which === "all" ? !pk.startsWith("P#") : pk.startsWith("T#");
+  let resumeAfter: TableKey | undefined;
   do {
     const page = await scanItems(services, resumeAfter, projectId);
     const items = page.items.filter((item) => isWanted(item) && belongsTo(projectId, item));

@@ -2,7 +2,7 @@ import type { Key as KeyView } from "../contract/replies.ts";
 import type { Versioned } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, readRecords } from "./batches.ts";
-import { type Attributes, amendRecord, type Key, readRecord, saveRecord, soleItem } from "./items.ts";
+import { type Attributes, amendRecord, readRecord, saveRecord, soleItem, type TableKey } from "./items.ts";
 import { queryListing } from "./queries.ts";
 
 export interface KeyRecord extends KeyView {
@@ -27,7 +27,7 @@ export interface ProjectRecord extends Versioned {
 
 const ALL_PROJECTS = "projects";
 
-const keyOf = (id: string): Key => soleItem(`P#${id}`);
+const keyOf = (id: string): TableKey => soleItem(`P#${id}`);
 const attributesOf = ({ id }: ProjectRecord): Attributes => ({ relatedPk: ALL_PROJECTS, order: id });
 
 export function readProject(services: Services, id: string): Promise<ProjectRecord | undefined> {

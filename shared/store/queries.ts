@@ -2,7 +2,7 @@ import { QueryCommand } from "@aws-sdk/lib-dynamodb";
 import { compareText } from "../runtime/collections.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import type { Item, Key } from "./items.ts";
+import type { TableItem, TableKey } from "./items.ts";
 import { INDEXES, type IndexName, TABLE_KEYS } from "./table-schema.ts";
 
 export interface Query {
@@ -15,16 +15,16 @@ export interface Query {
   descending?: boolean;
   limit: number;
   /** The last item of an earlier page of the same query. */
-  resumeAfter?: Key;
+  resumeAfter?: TableKey;
 }
 
 /** Reads until it has `limit` items or there are no more, so a short result means the end. */
-export async function queryItems(services: Services, query: Query): Promise<Item[]> {
+export async function queryItems(services: Services, query: Query): Promise<TableItem[]> {
   const keys = query.index ? INDEXES[query.index] : TABLE_KEYS;
   const [comparison, , last] = query.sortKey ?? [];
   const range = comparison === "BETWEEN" ? ":sort AND :last" : ":sort";
   const condition = `#partition = :partition${comparison ? ` AND #sort ${comparison} ${range}` : ""}`;
-  const items: Item[] = [];
+  const items: TableItem[] = [];
   let resumeAfter = query.resumeAfter;
   do {
     const page = await services.aws.dynamo.send(
@@ -47,8 +47,8 @@ export async function queryItems(services: Services, query: Query): Promise<Item
         ExclusiveStartKey: resumeAfter,
       }),
     );
-    for (const item of page.Items ?? []) items.push(item as Item);
-    resumeAfter = page.LastEvaluatedKey as Key | undefined;
+    for (const item of page.Items ?? []) items.push(item as TableItem);
+    resumeAfter = page.LastEvaluatedKey as TableKey | undefined;
   } while (resumeAfter && items.length < query.limit);
   return items;
 }
@@ -78,7 +78,7 @@ export interface ListRange {
   limit: number;
 }
 
-export interface ListEntry extends Key {
+export interface ListEntry extends TableKey {
   /** What the listing is sorted by. */
   position: string;
 }

@@ -1,7 +1,7 @@
 import { UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
-import { conditionally, type Key, readItem, ttlAt } from "./items.ts";
+import { conditionally, readItem, type TableKey, ttlAt } from "./items.ts";
 import { unlessRaceLost } from "./races.ts";
 import { STORAGE_FORMAT } from "./table-schema.ts";
 
@@ -21,7 +21,7 @@ export interface MonthUsage {
 
 const OPEN = "open:";
 
-function keyOf(projectId: string, at: number): Key {
+function keyOf(projectId: string, at: number): TableKey {
   return { pk: `Q#${projectId}`, sk: new Date(at).toISOString().slice(0, 7) };
 }
 

@@ -1,15 +1,15 @@
 import { ScanCommand } from "@aws-sdk/lib-dynamodb";
 import type { Services } from "../runtime/services.ts";
-import type { Item, Key } from "./items.ts";
+import type { TableItem, TableKey } from "./items.ts";
 
 const ITEMS_PER_PAGE = 500;
 
 /** One page of the whole table, or of the items that mention a text, in no order. No `resumeAfter` means the end. */
 export async function scanItems(
   services: Services,
-  resumeAfter: Key | undefined,
+  resumeAfter: TableKey | undefined,
   mentioning?: string,
-): Promise<{ items: Item[]; resumeAfter?: Key }> {
+): Promise<{ items: TableItem[]; resumeAfter?: TableKey }> {
   const narrowing =
     mentioning === undefined
       ? { Limit: ITEMS_PER_PAGE }
@@ -26,5 +26,8 @@ export async function scanItems(
       ...narrowing,
     }),
   );
-  return { items: (page.Items ?? []) as Item[], resumeAfter: page.LastEvaluatedKey as Key | undefined };
+  return {
+    items: (page.Items ?? []) as TableItem[],
+    resumeAfter: page.LastEvaluatedKey as TableKey | undefined,
+  };
 }

@@ -3,7 +3,7 @@ import { DAY_MS } from "../rules/durations.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { blobIdOf, readJsonBlob, withJsonBlob } from "./blobs.ts";
-import { type Key, readRecord, saveRecord, soleItem, ttlAt } from "./items.ts";
+import { readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 
 export interface ScopeRecord extends Versioned {
   projectId: string;
@@ -18,7 +18,7 @@ export interface ScopeRecord extends Versioned {
 /** Each key that the scope may hold, with the fingerprint of its item if a `/declare` of it ran to the end. */
 export type ScopeListing = Map<string, string | null>;
 
-const keyOf = (record: ScopeRecord): Key => soleItem(`D#${digest(record.projectId, record.scope)}`);
+const keyOf = (record: ScopeRecord): TableKey => soleItem(`D#${digest(record.projectId, record.scope)}`);
 
 export async function readScope(services: Services, projectId: string, scope: string): Promise<ScopeRecord> {
   return (await readRecord<ScopeRecord>(services, keyOf({ projectId, scope }))) ?? { projectId, scope };

@@ -2,7 +2,7 @@ import type { SecretList, SecretOwner, SecretSet } from "../model/secrets.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems, readRecords } from "./batches.ts";
-import { deleteRecord, fromItem, type Key, readRecord, saveRecord, soleItem, toItem } from "./items.ts";
+import { deleteRecord, fromItem, readRecord, saveRecord, soleItem, type TableKey, toItem } from "./items.ts";
 import { queryItems } from "./queries.ts";
 
 /** A row of a project's list of credentials or signing secrets. It says which set holds the entry, if any does. */
@@ -11,11 +11,11 @@ export interface SecretRow {
   owner: SecretOwner;
 }
 
-const setKey = (projectId: string, { kind, name }: SecretOwner): Key =>
+const setKey = (projectId: string, { kind, name }: SecretOwner): TableKey =>
   soleItem(`V#${projectId}#${kind}#${kind === "origin" ? digest(name) : name}`);
 
 const listPartition = (projectId: string, list: SecretList): string => `VL#${projectId}#${list}`;
-const rowKey = (projectId: string, list: SecretList, id: string): Key => ({
+const rowKey = (projectId: string, list: SecretList, id: string): TableKey => ({
   pk: listPartition(projectId, list),
   sk: id,
 });

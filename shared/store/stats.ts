@@ -4,7 +4,7 @@ import { DAY_MS } from "../rules/durations.ts";
 import { isThrottling } from "../runtime/aws-failures.ts";
 import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
-import { type Item, ttlAt } from "./items.ts";
+import { type TableItem, ttlAt } from "./items.ts";
 import { queryItems } from "./queries.ts";
 import { persevere } from "./races.ts";
 import { STORAGE_FORMAT } from "./table-schema.ts";
@@ -64,7 +64,7 @@ export async function readCounts(
 ): Promise<{ minute: number; counts: Counts }[]> {
   const query = { partition: partitionOf(scope), limit: minutes };
   const items = await queryItems(services, { ...query, sortKey: [">=", sortableTime(since)] });
-  return items.map((item) => ({ minute: Number(item.sk), counts: item as Item & Counts }));
+  return items.map((item) => ({ minute: Number(item.sk), counts: item as TableItem & Counts }));
 }
 
 /** The attempts of several minutes, by their class of lateness. */

@@ -5,7 +5,7 @@ import { allFinished } from "../runtime/concurrency.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems } from "./batches.ts";
-import { conditionally, type Key, retentionMs, ttlAt } from "./items.ts";
+import { conditionally, retentionMs, type TableKey, ttlAt } from "./items.ts";
 import { allShards, type Listing, queryItems, shardOf } from "./queries.ts";
 import { unlessRaceLost } from "./races.ts";
 import { STORAGE_FORMAT } from "./table-schema.ts";
@@ -29,7 +29,7 @@ const tagKeyOf = (tag: string): string => digest(tag).slice(0, 8);
 
 const prefixOf = (projectId: string, tagKey: string): string => `L#${projectId}#${tagKey}`;
 
-function rowKey({ projectId, id }: TriggerRecord, tagKey: string): Key {
+function rowKey({ projectId, id }: TriggerRecord, tagKey: string): TableKey {
   return { pk: shardOf(prefixOf(projectId, tagKey), SHARDS, id), sk: id };
 }
 
@@ -65,7 +65,7 @@ export function lacksTagRows(services: Services, trigger: TriggerRecord): boolea
 }
 
 /** A writer that goes on to lose its race must not cut short the rows of the one that won. */
-async function keepUntil(services: Services, keys: Key[], lastDay: number): Promise<void> {
+async function keepUntil(services: Services, keys: TableKey[], lastDay: number): Promise<void> {
   await allFinished(
     keys.map((key) => {
       const Item = { ...key, format: STORAGE_FORMAT, ttl: ttlAt(lastDay * DAY_MS) };

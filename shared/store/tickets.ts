@@ -3,7 +3,7 @@ import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
-import { fromItem, type Key, readRecord, toItem, ttlAt } from "./items.ts";
+import { fromItem, readRecord, type TableKey, toItem, ttlAt } from "./items.ts";
 import { queryItems } from "./queries.ts";
 
 /** One row for each tag of a ticket. It is written before its trigger has the ticket, and deleted after. */
@@ -19,7 +19,7 @@ export interface TicketRow {
 type TicketName = Pick<Ticket, "tags" | "position">;
 
 const partitionOf = (projectId: string, tag: string): string => `N#${projectId}#${tag}`;
-const keysOf = (projectId: string, { tags, position }: TicketName): Key[] =>
+const keysOf = (projectId: string, { tags, position }: TicketName): TableKey[] =>
   tags.map((tag) => ({ pk: partitionOf(projectId, tag), sk: position }));
 
 export function writeTicketRows(

@@ -8,11 +8,11 @@ import { type Due, dueAttributes } from "./due-index.ts";
 import {
   type Attributes,
   amendRecord,
-  type Key,
   readRecord,
   retentionMs,
   saveRecord,
   soleItem,
+  type TableKey,
   ttlAt,
 } from "./items.ts";
 import { executionListAttributes, triggerListAttributes } from "./list-keys.ts";
@@ -24,7 +24,7 @@ export interface TriggerName {
   id: string;
 }
 
-export function triggerKey({ projectId, id }: TriggerName): Key {
+export function triggerKey({ projectId, id }: TriggerName): TableKey {
   return soleItem(`T#${projectId}#${id}`);
 }
 

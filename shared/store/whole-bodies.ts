@@ -4,7 +4,7 @@ import type { Services } from "../runtime/services.ts";
 import { putItems } from "./batches.ts";
 import { readBlob, writeBlob } from "./blobs.ts";
 import { erasedWith } from "./erasures.ts";
-import { type Key, readRecord, retentionMs, soleItem, toItem, ttlAt } from "./items.ts";
+import { readRecord, retentionMs, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
 import { type TriggerName, triggerKey } from "./triggers.ts";
 
 /** The whole body of one attempt's response. It counts as its trigger's, so erasing finds it. Writes are billed by size. */
@@ -28,7 +28,7 @@ export interface ExecutionAddress {
   attemptNumber: number;
 }
 
-const addressKey = (projectId: string, executionId: string): Key =>
+const addressKey = (projectId: string, executionId: string): TableKey =>
   soleItem(`XA#${projectId}#${executionId}`);
 
 export function putExecutionAddress(

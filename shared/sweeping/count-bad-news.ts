@@ -3,7 +3,7 @@ import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { type AlertState, saveAlertState } from "../store/alerts.ts";
 import { badNewsKey, badNewsShards, readBadNews, readUncounted, retireBadNews } from "../store/bad-news.ts";
-import type { Key } from "../store/items.ts";
+import type { TableKey } from "../store/items.ts";
 
 const ROWS_PER_SHARD = 50;
 
@@ -31,7 +31,7 @@ export async function countBadNews(
   hasTime: () => boolean,
 ): Promise<AlertState> {
   let state = await retireCounted(services, stored);
-  let unread: { shard: string; resumeAfter?: Key }[] = badNewsShards(state.projectId).map((shard) => ({
+  let unread: { shard: string; resumeAfter?: TableKey }[] = badNewsShards(state.projectId).map((shard) => ({
     shard,
   }));
   do {
