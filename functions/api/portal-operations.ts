@@ -24,7 +24,8 @@ function triggerFor(tag: string, trigger: Trigger): Trigger {
     trigger.blockedBy === tag || trigger.blockedReason === "hours"
       ? {}
       : { blockedBy: null, blockedReason: null };
-  return { ...trigger, tags: [tag], weights, ...block };
+  // A callback goes to the company's own server, whose errors are not the customer's to read.
+  return { ...trigger, tags: [tag], weights, callback: null, ...block };
 }
 
 /** An execution has its trigger's names as they are now, when the trigger may be another customer's. */

@@ -42,6 +42,7 @@ export const AlertMessageSchema = v.strictObject({
   expired: Count,
   missedRuns: Count,
   skipped: Count,
+  failedCallbacks: Count,
   heldTags: v.array(v.string()),
   examples: v.array(TriggerSchema),
 });

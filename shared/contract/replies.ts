@@ -34,6 +34,12 @@ export const TriggerSchema = v.strictObject({
   ),
   blockedReason: v.nullable(v.picklist(["hours", ...BLOCKED_REASONS])),
   lastError: OptionalText,
+  callback: v.pipe(
+    v.nullable(
+      v.strictObject({ status: v.picklist(["pending", "delivered", "failed"]), lastError: OptionalText }),
+    ),
+    v.description("Its latest callback. Null until one is due."),
+  ),
   progress: v.pipe(v.unknown(), v.description("From its latest attempt's last heartbeat, or null.")),
   method: v.picklist(METHODS),
   url: v.pipe(v.string(), v.description("With credentials, query values and tokens in the path masked.")),

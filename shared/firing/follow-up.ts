@@ -1,3 +1,4 @@
+import { reportedIdOf } from "../model/callback.ts";
 import { type FollowUp, owes, owing, without } from "../model/follow-ups.ts";
 import { needsWakeUp } from "../model/job.ts";
 import { isPending, type TriggerRecord } from "../model/trigger.ts";
@@ -18,7 +19,7 @@ async function work(
   trigger: TriggerRecord,
   followUp: FollowUp,
 ): Promise<string | undefined> {
-  const { projectId, id: triggerId } = trigger;
+  const { projectId } = trigger;
   if (trigger.kind === "recurring") {
     if (followUp.kind === "cancel-runs") return cancelListedRuns(services, trigger, followUp.after);
     if (followUp.kind !== "erase-runs") return undefined;
@@ -29,7 +30,8 @@ async function work(
     await returnTickets(services, projectId, [followUp.ticket], (tag) => waiting.lookAtGate(projectId, tag));
   if (followUp.kind === "slots") await jobSlots.free(projectId, followUp.tags, followUp.slotId);
   if (followUp.kind === "callback") await createOwedCallback(services, trigger);
-  if (followUp.kind === "bad-news") await putBadNews(services, projectId, { ...followUp.ending, triggerId });
+  if (followUp.kind === "bad-news")
+    await putBadNews(services, projectId, { ...followUp.ending, triggerId: reportedIdOf(trigger) });
   return undefined;
 }
 

@@ -3,7 +3,7 @@ import { waitsForHours, withinHours } from "../model/sending-hours.ts";
 import {
   type AttemptResult,
   EXECUTOR_DIED,
-  ended,
+  expired,
   finished,
   isExpiredAt,
   withLastChance,
@@ -40,9 +40,9 @@ async function returnToLine(invocation: Invocation, trigger: PendingRecord): Pro
   await invocation.waiting.passGates(config, [dueTriggerOf(config, trigger)]);
 }
 
-async function saveEnding(services: Services, trigger: DeliveryRecord): Promise<DeliveryRecord> {
-  if (trigger.kind !== "callback" || isPending(trigger))
-    return saveTrigger(services, await withNewsNoted(services, trigger));
+async function saveEnding(services: Services, ending: DeliveryRecord): Promise<DeliveryRecord> {
+  const trigger = await withNewsNoted(services, ending);
+  if (trigger.kind !== "callback" || isPending(trigger)) return saveTrigger(services, trigger);
   // A finished callback drops its body, so that an alert keeps nothing of triggers that are erased later.
   const { definition } = trigger;
   const saved = await saveTrigger(services, { ...trigger, definition: { ...definition, body: "" } });
@@ -83,7 +83,7 @@ export async function recordResult(
 
 export async function expire(invocation: Invocation, pending: PendingRecord): Promise<void> {
   const { services } = invocation;
-  const trigger = await saveEnding(services, ended(pending, "expired", services.clock.now()));
+  const trigger = await saveEnding(services, expired(pending, services.clock.now()));
   const name = { projectId: trigger.projectId, triggerId: trigger.id };
   if (trigger.kind === "callback") {
     services.log.error("Callback given up after a day", name);

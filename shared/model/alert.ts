@@ -1,4 +1,5 @@
 import { MINUTE_MS } from "../rules/durations.ts";
+import { reportedIdOf } from "./callback.ts";
 import type { BadEnding } from "./follow-ups.ts";
 import type { DeliveryRecord } from "./trigger.ts";
 
@@ -33,6 +34,7 @@ export interface AlertDraft {
   expired: number;
   missedRuns: number;
   skipped: number;
+  failedCallbacks: number;
   heldTags: string[];
   examples: Pick<TriggerNews, "kind" | "triggerId">[];
 }
@@ -47,7 +49,10 @@ const MOST_EXAMPLES = 10;
 /** The bad news in a trigger that has just ended, if there is any. */
 export function badNewsIn(trigger: DeliveryRecord): Pick<TriggerNews, "kind" | "count"> | undefined {
   const { kind, status, execution, run } = trigger;
-  if (kind === "callback") return undefined;
+  if (kind === "callback") {
+    const isAlert = reportedIdOf(trigger) === trigger.projectId;
+    return status === "expired" && !isAlert ? { kind: "failedCallbacks", count: 1 } : undefined;
+  }
   if (status === "completed" && execution?.isDeadLetter) return { kind: "deadLetters", count: 1 };
   if (trigger.isSkippedUnasked) return { kind: "skipped", count: 1 };
   if (status === "expired") return { kind: "expired", count: 1 };
@@ -70,6 +75,7 @@ export function withBadNews(before: AlertDraft | undefined, news: BadNews[]): Al
       expired: 0,
       missedRuns: 0,
       skipped: 0,
+      failedCallbacks: 0,
       heldTags: [],
       examples: [],
     },

@@ -2,7 +2,7 @@ import type { Ticket } from "./ticket.ts";
 
 /** An ending that the next alert tells of. */
 export interface BadEnding {
-  kind: "deadLetters" | "expired" | "missedRuns" | "skipped";
+  kind: "deadLetters" | "expired" | "missedRuns" | "skipped" | "failedCallbacks";
   at: number;
   count: number;
   /** Tells it from all others, so that it is counted once. */

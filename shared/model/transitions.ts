@@ -1,5 +1,6 @@
 import type { ResponseHead } from "../rules/answers.ts";
-import { owing, withTicketSpent } from "./follow-ups.ts";
+import { withCallbackOwed } from "./callback.ts";
+import { withTicketSpent } from "./follow-ups.ts";
 import { awaitingAck, jobOf, withSlotsFreed } from "./job.ts";
 import { judgeAttempt, type Terms } from "./judge-attempt.ts";
 import { BODY_GRACE_SECONDS, type TargetResponse } from "./response.ts";
@@ -58,7 +59,6 @@ export function ended(
   status: "completed" | "expired" | "cancelled" | "skipped",
   now: number,
 ): DeliveryRecord {
-  const owesCallback = trigger.definition.callbackUrl && (status === "completed" || status === "expired");
   const spent = withTicketSpent({ ticket: trigger.ticket, ...withSlotsFreed(trigger) });
   return changed(trigger, {
     status,
@@ -66,9 +66,12 @@ export function ended(
     place: undefined,
     lease: undefined,
     ...spent,
-    ...(owesCallback && owing(spent, { kind: "callback", turn: trigger.turn })),
     updatedAt: now,
   });
+}
+
+export function expired(trigger: PendingRecord, now: number): DeliveryRecord {
+  return ended(withCallbackOwed(trigger, "failure"), "expired", now);
 }
 
 /** An attempt in flight goes on, and is the last. */
@@ -180,7 +183,11 @@ export function finished(
     hasStaleToken: refusedTokenId !== undefined,
     randomFraction,
   });
-  const recorded = { ...trigger, execution };
+  const isDeadLetter = judgement.kind === "deadLetter";
+  const recorded = withCallbackOwed(
+    { ...trigger, execution: isDeadLetter ? { ...execution, isDeadLetter } : execution },
+    judgement.kind === "success" ? "success" : isDeadLetter ? "failure" : "other attempt",
+  );
   const retried = (at: number, isCounted: boolean, next: Partial<PendingRecord["next"]>): DeliveryRecord =>
     awaitingAttempt(
       isCounted ? recorded : { ...recorded, uncountedAttempts: uncountedAttempts + 1 },
@@ -190,13 +197,12 @@ export function finished(
     );
   switch (judgement.kind) {
     case "success":
+    case "deadLetter":
       return ended(recorded, "completed", endedAt);
     case "awaitAck":
       return awaitingAck({ ...trigger, execution: { ...started, startedAt } }, endedAt);
     case "cancelled":
       return ended(recorded, "cancelled", endedAt);
-    case "deadLetter":
-      return ended({ ...trigger, execution: { ...execution, isDeadLetter: true } }, "completed", endedAt);
     case "retry":
       return retried(judgement.at, judgement.isCounted, {
         refused: judgement.refused,

@@ -138,6 +138,8 @@ export interface DeliveryRecord extends CommonRecord, Ordered {
     /** Set if it waits out holds: the `rankAt` that it would keep. */
     rankAt?: number;
   };
+  /** The turn that its latest callback reports on. */
+  callbackTurn?: number;
   run?: Run;
   /** Its time had passed, which its caller may not know. Never stored: it becomes bad news as the trigger is saved. */
   isSkippedUnasked?: true;

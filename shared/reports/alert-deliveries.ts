@@ -72,6 +72,7 @@ export async function testAlerts(services: Services, projectId: string): Promise
     expired: 0,
     missedRuns: 0,
     skipped: 0,
+    failedCallbacks: 0,
     heldTags: [],
     examples: [],
   };

@@ -16,7 +16,9 @@ function literal(text: string): Line[number] {
   };
 }
 
-function fateOf({ status, outcome, lastError, missedRuns }: Trigger): Line {
+function fateOf({ status, outcome, lastError, missedRuns, callback }: Trigger): Line {
+  if (callback?.status === "failed")
+    return ["has a callback that failed with ", literal(callback.lastError ?? "")];
   if (outcome === "failed") return ["failed with ", literal(lastError ?? "")];
   if (status === "expired") return ["expired"];
   if (status === "skipped") return [missedRuns ? "missed runs" : "was skipped: its time had passed"];
@@ -40,6 +42,7 @@ export function alertLines(projectName: string, alert: Omit<AlertMessage, "text"
     ...counted(alert.expired, "expired trigger", "expired triggers"),
     ...counted(alert.missedRuns, "missed run", "missed runs"),
     ...counted(alert.skipped, "skipped trigger", "skipped triggers"),
+    ...counted(alert.failedCallbacks, "failed callback", "failed callbacks"),
     ...counted(heldTags.length, "held tag", "held tags"),
   ];
   const isOneDay = since.slice(0, 10) === until.slice(0, 10);

@@ -2,8 +2,8 @@ import type { Overview } from "../contract/replies.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { readTriggers } from "../store/triggers.ts";
+import { readViews } from "../triggers/read-views.ts";
 import { duePositionOf, NotIndexedYet, scanByDueTime } from "../triggers/scan-by-due-time.ts";
-import { triggerView } from "../triggers/views.ts";
 import { collectPage, FILTERED_BATCH_SIZE } from "./collect-page.ts";
 import { awaitsRunOf } from "./next-runs.ts";
 
@@ -34,9 +34,11 @@ export async function readDueNext(
   const { upcoming, isPartial } = await readUpcoming(services, projectId, tag);
   const recurringIds = upcoming.flatMap(({ run, execution }) => (run && !execution ? [run.recurringId] : []));
   const recurring = await readTriggers(services, projectId, recurringIds);
-  const dueNext = upcoming.map((trigger) =>
-    triggerView(
-      recurring.find((owner) => owner?.status === "active" && awaitsRunOf(owner, trigger)) ?? trigger,
+  const dueNext = await readViews(
+    services,
+    upcoming.map(
+      (trigger) =>
+        recurring.find((owner) => owner?.status === "active" && awaitsRunOf(owner, trigger)) ?? trigger,
     ),
   );
   return { dueNext, dueNextIsPartial: isPartial };

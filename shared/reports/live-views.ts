@@ -12,7 +12,8 @@ import { isPending, type PendingRecord, type TriggerRecord } from "../model/trig
 import { type Config, readConfig } from "../projects/config.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import { isoTime, triggerView } from "../triggers/views.ts";
+import { readViews } from "../triggers/read-views.ts";
+import { isoTime } from "../triggers/views.ts";
 import { withTrueNextRuns } from "./next-runs.ts";
 
 /** Judged by the gate alone. If that shows room, the trigger stands behind others, who wait for the same. */
@@ -68,14 +69,17 @@ export async function liveViewsOf(
 ): Promise<Trigger[]> {
   const triggers = await withTrueNextRuns(services, projectId, stored);
   const tags = [...new Set(triggers.filter(isPending).flatMap(({ place }) => place?.line ?? []))];
-  if (tags.length === 0) return triggers.map((trigger) => triggerView(trigger));
+  const views = await readViews(services, triggers);
+  if (tags.length === 0) return views;
   const [config, read] = await allFinished([
     readConfig(services, projectId, tags),
     readGates(services, projectId, tags),
   ]);
   const gates = new Map(read.map((gate) => [gate.tag, gate]));
-  return triggers.map((trigger) => ({
-    ...triggerView(trigger),
-    ...(isPending(trigger) && trigger.place && blockOf(config, gates, trigger, services.clock.now())),
-  }));
+  return views.map((view, at) => {
+    const trigger = triggers[at];
+    return isPending(trigger) && trigger.place
+      ? { ...view, ...blockOf(config, gates, trigger, services.clock.now()) }
+      : view;
+  });
 }

@@ -259,6 +259,14 @@ export const TRIGGER_FIELDS = {
     edit: "replaces",
     isSecret: true,
   }),
+  callbackOn: field(choice(["end", "failure", "attempt"]), {
+    header: "ttr-callback-on",
+    label: "Callback on",
+    description:
+      "`failure` sends the callback only for a dead letter or an expiry, and `attempt` after every attempt too.",
+    default: "end",
+    edit: "replaces",
+  }),
 };
 
 type Fields = typeof TRIGGER_FIELDS;

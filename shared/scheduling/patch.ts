@@ -9,9 +9,9 @@ import { retryRaces } from "../store/races.ts";
 import { createOwedCallback } from "../triggers/callbacks.ts";
 import { type ChangeCount, changeByFilter, type FilterCall } from "../triggers/change-by-filter.ts";
 import { requireTrigger } from "../triggers/find.ts";
+import { readView } from "../triggers/read-views.ts";
 import { saveEdit } from "../triggers/save-edit.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
-import { triggerView } from "../triggers/views.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { type Patch, patched, shiftIn } from "./apply-patch.ts";
 import { checkHoursMeet } from "./check-against-policies.ts";
@@ -52,7 +52,7 @@ export async function patchTrigger(
     return savePatch(services, trigger, patch, now);
   });
   await wakeTriggers(services, [saved]);
-  return triggerView(saved);
+  return readView(services, saved);
 }
 
 /** Passes over cancelled triggers, which nothing can send again. */

@@ -18,7 +18,8 @@ import { readProject } from "../store/projects.ts";
 import { unlessRaceLost } from "../store/races.ts";
 import { readTriggers } from "../store/triggers.ts";
 import { createCallback } from "../triggers/callbacks.ts";
-import { isoTime, triggerView } from "../triggers/views.ts";
+import { readViews } from "../triggers/read-views.ts";
+import { isoTime } from "../triggers/views.ts";
 import { countBadNews } from "./count-bad-news.ts";
 
 /** A row is left alone until a repeat of its write can no longer land and bring it back. */
@@ -39,17 +40,18 @@ async function messageOf(
   alert: SealedAlert,
   target: AlertTarget,
 ): Promise<object> {
-  const { deadLetters, expired, missedRuns, skipped, heldTags } = alert;
+  const { deadLetters, expired, missedRuns, skipped, failedCallbacks, heldTags } = alert;
   const ids = alert.examples.map(({ triggerId }) => triggerId);
   const [project, triggers] = await allFinished([
     readProject(services, projectId),
     readTriggers(services, projectId, ids),
   ]);
-  const examples = triggers.flatMap((trigger) =>
-    trigger && !trigger.isErased ? [triggerView(trigger)] : [],
+  const examples = await readViews(
+    services,
+    triggers.flatMap((trigger) => (trigger && !trigger.isErased ? trigger : [])),
   );
   const period = { since: isoTime(alert.since), until: isoTime(alert.until) };
-  const facts = { ...period, deadLetters, expired, missedRuns, skipped, heldTags, examples };
+  const facts = { ...period, deadLetters, expired, missedRuns, skipped, failedCallbacks, heldTags, examples };
   return ALERT_FORMATS[formatNameOf(target)].bodyOf(alertLines(project?.name ?? projectId, facts), facts);
 }
 

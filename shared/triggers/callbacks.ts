@@ -1,3 +1,4 @@
+import { callbackIdOf } from "../model/callback.ts";
 import { followUpsOf, without } from "../model/follow-ups.ts";
 import type { DeliveryRecord } from "../model/trigger.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
@@ -65,7 +66,7 @@ export async function createOwedCallback(
   const owed = followUpsOf(trigger, "callback");
   const url = trigger.definition.callbackUrl;
   for (const { turn } of owed) {
-    const name = { projectId: trigger.projectId, id: `${trigger.id}.${turn}` };
+    const name = { projectId: trigger.projectId, id: callbackIdOf(trigger.id, turn) };
     const execution = trigger.execution ? executionView(trigger, trigger.execution) : null;
     const message = { trigger: triggerView(trigger), execution };
     if (url && !trigger.definition.keepResponse) await createCallback(services, name, url, message);

@@ -19,9 +19,9 @@ import { wakeTriggers } from "../wake-ups/wake.ts";
 import { CLAIMED_RUNS_LEAVE_MS } from "./await-claimed.ts";
 import { cancelDelivery } from "./cancel-runs.ts";
 import { requireTrigger } from "./find.ts";
+import { readView } from "./read-views.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 import { syncInstance } from "./sync-instance.ts";
-import { triggerView } from "./views.ts";
 
 /** The caller must not answer before `lastLeavesAt`, by when the runs that were already claimed have left. */
 export async function stopRecurring(
@@ -96,7 +96,8 @@ export async function cancelPending(
 }
 
 export async function cancelTrigger(services: Services, projectId: string, id: string): Promise<Trigger> {
-  return triggerView(
+  return readView(
+    services,
     await cancelFound(services, () => requireTrigger(services, projectId, id), isCancellable),
   );
 }

@@ -12,7 +12,7 @@ import { retryRaces } from "../store/races.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { type ChangeCount, changeByFilter, type FilterCall } from "./change-by-filter.ts";
 import { requireTrigger } from "./find.ts";
-import { triggerView } from "./views.ts";
+import { readView } from "./read-views.ts";
 
 function isDismissable(trigger: TriggerRecord): trigger is DeliveryRecord {
   return filteredOutcomeOf(trigger) === "failed";
@@ -32,7 +32,7 @@ export function dismissTrigger(services: Services, projectId: string, id: string
       const state = outcome ? "has succeeded" : `is ${shownStatusOf(trigger)}`;
       throw new ApiError("Conflict", `Only a dead letter can be dismissed; this trigger ${state}`);
     }
-    return triggerView(isDismissable(trigger) ? await dismiss(services, trigger) : trigger);
+    return readView(services, isDismissable(trigger) ? await dismiss(services, trigger) : trigger);
   });
 }
 

@@ -13,8 +13,8 @@ import { readRecurringOf, requireTrigger } from "./find.ts";
 import { withTicket } from "./issue-ticket.ts";
 import { withHours } from "./keep-hours.ts";
 import { OverviewCounts } from "./overview-counts.ts";
+import { readView } from "./read-views.ts";
 import { removeOutdated } from "./remove-outdated.ts";
-import { triggerView } from "./views.ts";
 
 export function isReplayable(trigger: TriggerRecord): trigger is DeliveryRecord {
   return (
@@ -65,5 +65,5 @@ export async function replayTrigger(services: Services, projectId: string, id: s
     return replayRecord(services, trigger, counts, services.clock.now());
   });
   await allFinished([wakeTriggers(services, [queued]), counts.flush()]);
-  return triggerView(queued);
+  return readView(services, queued);
 }

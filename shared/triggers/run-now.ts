@@ -13,9 +13,9 @@ import { readTrigger, saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { requireTrigger } from "./find.ts";
 import { answerCall, type Call, isChangedBy, stampedBy } from "./idempotent-calls.ts";
+import { readView } from "./read-views.ts";
 import { saveEdit } from "./save-edit.ts";
 import { saveInstance, withQuotaFor } from "./sync-instance.ts";
-import { triggerView } from "./views.ts";
 
 /** The recurring trigger names the instance first, so that a cancel, an erasure and the next run all know of it. */
 async function addInstance(
@@ -83,5 +83,5 @@ export async function runNow(
       return due.id;
     },
   });
-  return triggerView(due ?? (await requireTrigger(services, projectId, dueId)));
+  return readView(services, due ?? (await requireTrigger(services, projectId, dueId)));
 }

@@ -1,4 +1,5 @@
 import type { Execution, Trigger } from "../contract/replies.ts";
+import { owes } from "../model/follow-ups.ts";
 import { isTruncated } from "../model/response.ts";
 import { remainingRunsOf, startOf } from "../model/runs.ts";
 import { waitsForHours } from "../model/sending-hours.ts";
@@ -54,8 +55,15 @@ function redirectOf(execution: ExecutionRecord, definition: SentTo): string {
   return target ? `, a redirect to ${maskUrl(target.href).slice(0, MOST_REDIRECT_CHARACTERS)}` : "";
 }
 
-/** Holds none of the target's secrets. What a waiter waits for takes more reads, and is added by `liveViewsOf`. */
-export function triggerView(trigger: TriggerRecord): Trigger {
+function callbackOf(trigger: TriggerRecord, callback: TriggerRecord | undefined): Trigger["callback"] {
+  if (!callback) return owes(trigger, "callback") ? { status: "pending", lastError: null } : null;
+  const status =
+    callback.status === "completed" ? "delivered" : callback.status === "expired" ? "failed" : "pending";
+  return { status, lastError: lastErrorOf(callback) };
+}
+
+/** Holds none of the target's secrets. `readViews` adds its callback, and `liveViewsOf` what a waiter waits for. */
+export function triggerView(trigger: TriggerRecord, callback?: TriggerRecord): Trigger {
   const { definition } = trigger;
   const delivery = trigger.kind === "recurring" ? undefined : trigger;
   return {
@@ -71,6 +79,7 @@ export function triggerView(trigger: TriggerRecord): Trigger {
     blockedBy: null,
     blockedReason: waitsForHours(trigger) ? "hours" : null,
     lastError: lastErrorOf(trigger),
+    callback: callbackOf(trigger, callback),
     progress: JSON.parse(delivery?.execution?.progress ?? "null"),
     method: definition.method,
     url: maskUrl(definition.url),

@@ -89,10 +89,12 @@ describe("under a prefix", () => {
   });
 });
 
-describe.each(ROWS)("$method $path", ({ method, url, json, access, query }) => {
+describe.each(ROWS)("$method $path", ({ method, url, json, access, query, path }) => {
   test(access === "anyone" ? "needs no key" : "needs a key", async () => {
     const { status } = await world.withKey(undefined).api(method, url, { json });
-    expect(status).toBe(access === "anyone" ? 200 : 401);
+    // A job's URL is its key, and this one leads nowhere.
+    if (path.startsWith("/ack/")) expect(status).toBe(path.endsWith("/heartbeat") ? 404 : 400);
+    else expect(status).toBe(access === "anyone" ? 200 : 401);
   });
 
   test("refuses an unknown ttr- header by name", () =>

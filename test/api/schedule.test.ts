@@ -45,6 +45,7 @@ describe("an accepted call", () => {
       callerTraceId: null,
       weights: {},
       lastError: null,
+      callback: null,
       progress: null,
       method: "POST",
       url: world.target.url("/reminders"),

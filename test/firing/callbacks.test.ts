@@ -25,7 +25,8 @@ test("a callback is a POST of the trigger and its execution as the API shows the
   await world.advance(SECOND);
 
   const [execution] = await attemptsOf(world, triggerId);
-  expect(reportsOf(world)).toEqual([{ trigger: await world.trigger(triggerId), execution }]);
+  const trigger = { ...(await world.trigger(triggerId)), callback: { status: "pending", lastError: null } };
+  expect(reportsOf(world)).toEqual([{ trigger, execution }]);
   const [{ method, headers, text }] = world.target.arrivalsAt("/done");
   expect([method, headers["content-type"]]).toEqual(["POST", "application/json"]);
   expect(text + JSON.stringify(headers)).not.toContain("hunter2");

@@ -127,6 +127,8 @@ export function printTrigger(trigger: Trigger, attempts: Execution[]): void {
     "Next attempt": toSecond(trigger.nextAttemptAt),
     Expires: trigger.cronExpiresAt ?? toSecond(trigger.expiresAt),
     Progress: trigger.progress === null ? null : JSON.stringify(trigger.progress),
+    Callback:
+      trigger.callback && [trigger.callback.status, trigger.callback.lastError ?? []].flat().join(": "),
     Dismissed: toSecond(trigger.dismissedAt),
     "Last error": trigger.lastError,
   });

@@ -2,6 +2,7 @@ import { receipts } from "./01-receipts.ts";
 import { rowTimes } from "./02-row-times.ts";
 import { longLane } from "./03-long-lane.ts";
 import { followUps } from "./04-follow-ups.ts";
+import { callbackTurn } from "./05-callback-turn.ts";
 import { schedules } from "./16-schedules.ts";
 import { skippedInAlerts } from "./18-skipped-in-alerts.ts";
 import type { Step } from "./step.ts";
@@ -13,6 +14,7 @@ export const STEPS: Step[] = [
   rowTimes,
   longLane,
   followUps,
+  callbackTurn,
   schedules,
   skippedInAlerts,
 ];

@@ -1,0 +1,28 @@
+import { owing } from "./follow-ups.ts";
+import type { DeliveryRecord } from "./trigger.ts";
+
+/** A callback is a hidden trigger. Its id follows from what it reports on, so there is only ever one. */
+export function callbackIdOf(triggerId: string, turn: number): string {
+  return `${triggerId}.${turn}`;
+}
+
+/** For an alert that is its project's id, and for any other trigger its own. */
+export function reportedIdOf({ id }: { id: string }): string {
+  return id.replace(/\..*/, "");
+}
+
+const TOLD = {
+  end: ["success", "failure"],
+  failure: ["failure"],
+  attempt: ["success", "failure", "other attempt"],
+};
+
+/** The trigger owes a callback for its current turn, if it has asked to be told of this. */
+export function withCallbackOwed(
+  trigger: DeliveryRecord,
+  event: "success" | "failure" | "other attempt",
+): DeliveryRecord {
+  const { turn, definition } = trigger;
+  if (!definition.callbackUrl || !TOLD[definition.callbackOn ?? "end"].includes(event)) return trigger;
+  return { ...trigger, ...owing(trigger, { kind: "callback", turn }), callbackTurn: turn };
+}
