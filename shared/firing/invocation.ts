@@ -7,6 +7,7 @@ import type { DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { ConfigCache } from "../projects/config-cache.ts";
 import { capOf } from "../rules/policy-resolution.ts";
+import { WRAP_UP_SECONDS } from "../rules/timings/attempts.ts";
 import { sum } from "../runtime/collections.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
@@ -20,9 +21,6 @@ import { wakeTriggers } from "../wake-ups/wake.ts";
 import { AttemptSecrets } from "./attempt-secrets.ts";
 import { AttemptStats } from "./attempt-stats.ts";
 import { ClaimPacer } from "./claim-pacer.ts";
-
-/** For connecting late, recording the result and settling the gates. */
-const WRAP_UP_SECONDS = 15;
 
 /** An invocation drains gates up to this many requests, where a megabyte of body counts as much as a request. */
 const CAPACITY = 200;

@@ -17,6 +17,7 @@ import {
 } from "../model/trigger.ts";
 import { lastReadConfig, readConfig } from "../projects/config.ts";
 import type { PolicyIndex } from "../rules/policy-resolution.ts";
+import { HEALTHY_FOR_MS } from "../rules/timings/attempts.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
 import { discardBlob } from "../store/blobs.ts";
@@ -28,9 +29,6 @@ import { removeOutdated } from "../triggers/remove-outdated.ts";
 import { dueTriggerOf } from "../waiting/due-triggers.ts";
 import { followUp, workOff } from "./follow-up.ts";
 import type { Invocation } from "./invocation.ts";
-
-/** Longer than a usual last chance, so that a reaper remembers what it met when it gave one. */
-const HEALTHY_FOR_MS = 30_000;
 
 /** The ways an attempt or a wait ends. All but `settle` throw `LostRace` if the trigger has changed since it was read. */
 

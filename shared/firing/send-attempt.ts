@@ -10,6 +10,7 @@ import type { Config } from "../projects/config.ts";
 import { ACCEPTED, answerOf } from "../rules/answers.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { mayStartAt, timetableOf } from "../rules/hours.ts";
+import { LATE_START_SECONDS } from "../rules/timings/attempts.ts";
 import { readsBody } from "../rules/weight-source.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { outgoingRequest } from "../sending/outgoing-request.ts";
@@ -26,9 +27,6 @@ import { recordResult } from "./record-ending.ts";
 import { takeJobSlots } from "./take-job-slots.ts";
 
 const SLOW_CONNECT = `Connecting took over ${SEND_WITHIN_MS / 1000}s, the longest that a rate limit keeps room for a request`;
-
-/** How much later than planned a request may start, and still end within its lease and its invocation. */
-const SPARE_SECONDS = 10;
 
 export interface Attempt {
   /** The trigger before and after its claim. */
@@ -47,7 +45,7 @@ export function isTooLateToSend(
   { settings, permits }: Pick<Attempt, "settings" | "permits">,
   startAt: number,
 ): boolean {
-  const fitsInvocation = !invocation.laneFor(settings.timeoutSeconds - SPARE_SECONDS);
+  const fitsInvocation = !invocation.laneFor(settings.timeoutSeconds - LATE_START_SECONDS);
   return !fitsInvocation || permits.some(({ sendBy }) => sendBy - startAt < SEND_WITHIN_MS / 2);
 }
 
@@ -67,7 +65,7 @@ async function send(
     new StartCounter(clock, invocation.tasks, permits).countNow();
     return { kind: "failure", startedAt, endedAt: startedAt, errorMessage };
   }
-  const isClaimOld = startedAt - (running.execution?.startedAt ?? 0) > SPARE_SECONDS * 1000;
+  const isClaimOld = startedAt - (running.execution?.startedAt ?? 0) > LATE_START_SECONDS * 1000;
   if (isClaimOld || isTooLateToSend(invocation, { settings, permits }, startedAt))
     return { kind: "withheld" };
   // A claim that had to be read back may show a later edit, which the body and the credentials are not for.
@@ -141,7 +139,7 @@ async function withBodyKept(
   if (result.kind !== "response" || !result.wholeBody) return result;
   const body = { bytes: result.wholeBody, secrets: result.secrets ?? [] };
   // The result matters more, and must be stored before the lease ends.
-  const stopAt = (running.lease?.reapAt ?? 0) - SPARE_SECONDS * 1000;
+  const stopAt = (running.lease?.reapAt ?? 0) - LATE_START_SECONDS * 1000;
   return { ...result, response: await withWholeBody(services, running, result.response, body, stopAt) };
 }
 

@@ -1,3 +1,4 @@
+import { BLANK_STAYS_MS } from "../rules/timings/attempts.ts";
 import { followUpsOf, owing, withTicketSpent } from "./follow-ups.ts";
 import { withSlotsFreed } from "./job.ts";
 import type { Definition, DeliveryRecord, RecurringRecord, TriggerRecord } from "./trigger.ts";
@@ -6,7 +7,6 @@ import type { Definition, DeliveryRecord, RecurringRecord, TriggerRecord } from 
  * An erased trigger is first replaced by a blank. That makes every write from an older reading of it fail, and tells
  * an executor what else to remove. The blank goes last, when no call that knew the trigger can still be running.
  */
-const BLANK_STAYS_MS = 30_000;
 
 const NO_REQUEST: Definition = { method: "GET", url: "", headers: [], body: "", bodySize: 0, tags: [] };
 

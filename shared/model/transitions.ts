@@ -1,4 +1,5 @@
 import type { ResponseHead } from "../rules/answers.ts";
+import { LAST_CHANCE_MS, RECORDING_MS } from "../rules/timings/attempts.ts";
 import { withCallbackOwed } from "./callback.ts";
 import { withTicketSpent } from "./follow-ups.ts";
 import { awaitingAck, jobOf, withSlotsFreed } from "./job.ts";
@@ -16,12 +17,6 @@ import {
 
 /** A second, plus a margin so that it is also a second at the target. */
 const ATTEMPT_SPACING_MS = 1050;
-
-/** Time for a live executor to record a result before the reaper may. */
-const RECORDING_MS = 3000;
-
-/** The usual one ends within a minute of the timeout. In the least, a live executor tries its write twice. */
-const LAST_CHANCE_MS = { least: 10_000, usual: 25_000, overloaded: 90_000 };
 
 export const EXECUTOR_DIED = "Executor died (status=started past reap_after)";
 

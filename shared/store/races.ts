@@ -1,4 +1,5 @@
 import type { ConditionalCheckFailedException } from "@aws-sdk/client-dynamodb";
+import { PATIENCE_MS } from "../rules/timings/attempts.ts";
 import type { Services } from "../runtime/services.ts";
 import { LAMBDA_MAX_SECONDS } from "../topology.ts";
 
@@ -27,9 +28,6 @@ export function followsDoubtfulWrite(error: Error): boolean {
 const MOST_RACES = 40;
 const LEAST_REPEATS = 6;
 const LONGEST_WAIT_MS = 3000;
-
-/** Outlasts a minute's outage. Beyond that it is cheaper to leave the work to the sweeper than to keep executors. */
-export const PATIENCE_MS = 90_000;
 
 /** For a step that nobody else could finish: until Lambda ends the invocation, and as long in the long lane. */
 export const TO_THE_END_MS = LAMBDA_MAX_SECONDS * 1000;

@@ -2,6 +2,7 @@ import { type AlertTarget, type SealedAlert, sealed } from "../model/alert.ts";
 import { ALERT_FORMATS, formatNameOf } from "../reports/alert-formats/all-formats.ts";
 import { alertLines } from "../reports/alert-lines.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
+import { SWEEP_CHORE_MS } from "../rules/timings/wake-ups.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
@@ -31,7 +32,6 @@ const SHORTEST_PERIOD_MS = 45_000;
 /** A call that sets the URL, and the executors that noted news for the last one, are long done by then. */
 const FORGOTTEN_AFTER_MS = 10 * MINUTE_MS;
 
-const COUNTING_MS = 20_000;
 const PROJECTS_AT_ONCE = 8;
 
 async function messageOf(
@@ -98,7 +98,7 @@ async function alertProject(services: Services, projectId: string, hasTime: () =
 
 /** Gives each project that has alerts, and bad news since its last one, its next. One that fails delays no other. */
 export async function sendAlerts(services: Services): Promise<void> {
-  const stopAt = services.clock.now() + COUNTING_MS;
+  const stopAt = services.clock.now() + SWEEP_CHORE_MS;
   const hasTime = (): boolean => services.clock.now() < stopAt;
   const failures: unknown[] = [];
   await mapConcurrently(await readAlertedProjectIds(services), PROJECTS_AT_ONCE, (projectId) =>

@@ -8,6 +8,7 @@ import {
   shownStatusOf,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { CLAIMED_RUNS_LEAVE_MS } from "../rules/timings/attempts.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import { ApiError } from "../runtime/errors.ts";
@@ -16,7 +17,6 @@ import { ownerOf, readCustomKey, saveCustomKey } from "../store/custom-keys.ts";
 import { retryRaces } from "../store/races.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { CLAIMED_RUNS_LEAVE_MS } from "./await-claimed.ts";
 import { cancelDelivery } from "./cancel-runs.ts";
 import { requireTrigger } from "./find.ts";
 import { readView } from "./read-views.ts";

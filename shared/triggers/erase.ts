@@ -1,5 +1,6 @@
 import { blanked, blankFor } from "../model/erasure.ts";
 import type { RecurringRecord, TriggerRecord } from "../model/trigger.ts";
+import { CLAIMED_RUNS_LEAVE_MS } from "../rules/timings/attempts.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -9,7 +10,7 @@ import { retryRaces } from "../store/races.ts";
 import { LISTINGS, readListedTriggers } from "../store/trigger-lists.ts";
 import { readTrigger, readTriggers, saveTrigger, type TriggerName } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { awaitClaimedRequest, CLAIMED_RUNS_LEAVE_MS } from "./await-claimed.ts";
+import { awaitClaimedRequest } from "./await-claimed.ts";
 import { INSTANCES_PER_PAGE } from "./cancel-runs.ts";
 import { requireTrigger } from "./find.ts";
 import { removeOutdated } from "./remove-outdated.ts";

@@ -1,5 +1,5 @@
 import { beforeEach, expect, test } from "vitest";
-import { CLAIMED_RUNS_LEAVE_MS } from "../../shared/triggers/await-claimed.ts";
+import { CLAIMED_RUNS_LEAVE_MS } from "../../shared/rules/timings/attempts.ts";
 import { createWorld, DAY, HOUR, MINUTE, ok, type World } from "../support/world.ts";
 import { expectNothingStored, expectRefusal, LATER, listed, pathsSent, times } from "./checks.ts";
 
