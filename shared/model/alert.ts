@@ -44,6 +44,16 @@ export interface SealedAlert extends AlertDraft {
   until: number;
 }
 
+export const NO_BAD_NEWS = {
+  deadLetters: 0,
+  expired: 0,
+  missedRuns: 0,
+  skipped: 0,
+  failedCallbacks: 0,
+  heldTags: [],
+  examples: [],
+};
+
 const MOST_EXAMPLES = 10;
 
 /** The bad news in a trigger that has just ended, if there is any. */
@@ -68,18 +78,7 @@ function chooseExamples(candidates: AlertDraft["examples"]): AlertDraft["example
 
 export function withBadNews(before: AlertDraft | undefined, news: BadNews[]): AlertDraft | undefined {
   if (news.length === 0) return before;
-  const draft: AlertDraft = structuredClone(
-    before ?? {
-      firstAt: Infinity,
-      deadLetters: 0,
-      expired: 0,
-      missedRuns: 0,
-      skipped: 0,
-      failedCallbacks: 0,
-      heldTags: [],
-      examples: [],
-    },
-  );
+  const draft: AlertDraft = structuredClone(before ?? { firstAt: Infinity, ...NO_BAD_NEWS });
   for (const one of news.toSorted((a, b) => a.at - b.at)) {
     draft.firstAt = Math.min(draft.firstAt, one.at);
     if (one.kind === "hold") {

@@ -1,5 +1,5 @@
 import type { AlertDelivery, AlertSettings } from "../contract/alerts.ts";
-import type { AlertTarget } from "../model/alert.ts";
+import { type AlertTarget, NO_BAD_NEWS } from "../model/alert.ts";
 import { isCancellable, type TriggerRecord } from "../model/trigger.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
@@ -65,17 +65,7 @@ export async function testAlerts(services: Services, projectId: string): Promise
   const now = clock.now();
   const name = { projectId, id: `${newId(now, services.random)}.0` };
   const lines = testLines((await readProject(services, projectId))?.name ?? projectId);
-  const period = { since: isoTime(now), until: isoTime(now) };
-  const facts = {
-    ...period,
-    deadLetters: 0,
-    expired: 0,
-    missedRuns: 0,
-    skipped: 0,
-    failedCallbacks: 0,
-    heldTags: [],
-    examples: [],
-  };
+  const facts = { since: isoTime(now), until: isoTime(now), ...NO_BAD_NEWS };
   await retryRaces(services, async () => {
     const state = (await readAlertState(services, projectId)) ?? { projectId, setAt: now };
     await saveAlertState(services, withSent(state, name.id));

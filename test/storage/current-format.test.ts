@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { STORAGE_FORMAT } from "../../shared/store/table-schema.ts";
-import { signatureOf } from "../credentials/rig.ts";
 import { tracesOf } from "../support/table-traces.ts";
 import { MINUTE, ok } from "../support/world.ts";
+import { expectCredentialsSent } from "./expectations.ts";
 import { makeSample } from "./make-sample.ts";
 import { DECLARED, IDEMPOTENT, LARGE_BODY, openRecorded, openSample } from "./sample.ts";
 
@@ -36,10 +36,8 @@ async function expectToGoOn({ sample, world, project }: Awaited<ReturnType<typeo
     ],
     ...["/rate 40", "/rule 45", "/weighted/50 60"],
   ]);
-  const [keyed] = world.target.arrivalsAt("/keyed");
-  const headers = { "x-key": "stored-key", "webhook-signature": signatureOf(sample.secret, keyed) };
-  expect(keyed).toMatchObject({ text: LARGE_BODY, headers });
-  expect(world.target.arrivalsAt("/api")[0].headers.authorization).toBe("Bearer AccessToken1");
+  expectCredentialsSent(world, sample.secret);
+  expect(world.target.arrivalsAt("/keyed")[0].text).toBe(LARGE_BODY);
   expect(world.calls.filter(({ service }) => service === "sts")).toEqual([]);
   expect(world.target.arrivalsAt("/callback")).toHaveLength(1);
   expect(JSON.parse(world.target.arrivalsAt("/alerts")[0].text)).toMatchObject({ deadLetters: 2 });

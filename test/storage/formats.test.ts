@@ -2,8 +2,8 @@ import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { putItems } from "../../shared/store/batches.ts";
 import { STORAGE_FORMAT } from "../../shared/store/table-schema.ts";
-import { signatureOf } from "../credentials/rig.ts";
 import { createWorld, HOUR, MINUTE, ok, SECOND } from "../support/world.ts";
+import { expectCredentialsSent } from "./expectations.ts";
 import {
   additionsSampleFile,
   crowdSampleFile,
@@ -81,12 +81,7 @@ test("so do the flow control, credentials and alerts of format 1", async () => {
     "/fair/c 70",
     "/fair/b 70",
   ]);
-  const [keyed] = world.target.arrivalsAt("/keyed");
-  expect(keyed.headers).toMatchObject({
-    "x-key": "stored-key",
-    "webhook-signature": signatureOf(sample.secret, keyed),
-  });
-  expect(world.target.arrivalsAt("/api")[0].headers.authorization).toBe("Bearer AccessToken1");
+  expectCredentialsSent(world, sample.secret);
   expect(JSON.parse(world.target.arrivalsAt("/alerts")[0].text)).toMatchObject({ deadLetters: 1 });
 });
 

@@ -1,9 +1,9 @@
 /** Release 0.2.0 recorded this sample in mid-flight: two executors had just died, and a cancel and an erasure had begun. */
 import { expect, test } from "vitest";
 import { STORAGE_FORMAT } from "../../shared/store/table-schema.ts";
-import { signatureOf } from "../credentials/rig.ts";
 import { tracesOf } from "../support/table-traces.ts";
 import { MINUTE, ok, SECOND } from "../support/world.ts";
+import { expectCredentialsSent } from "./expectations.ts";
 import { openSample } from "./sample.ts";
 
 const SAMPLE = new URL("format-1-under-way.json", import.meta.url);
@@ -51,12 +51,7 @@ test("all that was under way is finished, each in its time and order", async () 
     "/running/1",
   ]);
 
-  const [keyed] = world.target.arrivalsAt("/keyed");
-  expect(keyed.headers).toMatchObject({
-    "x-key": "stored-key",
-    "webhook-signature": signatureOf(sample.secret, keyed),
-  });
-  expect(world.target.arrivalsAt("/api")[0].headers.authorization).toBe("Bearer AccessToken1");
+  expectCredentialsSent(world, sample.secret);
   expect(JSON.parse(world.target.arrivalsAt("/alerts")[0].text)).toMatchObject({ deadLetters: 1 });
   expect(tracesOf(world, ["jane-doe", sample.erased])).toEqual([]);
   const unfinished = await project.triggers({ status: "pending" });
