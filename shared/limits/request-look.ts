@@ -1,8 +1,8 @@
 import { lookRequested, nextLookAt } from "../model/backlog.ts";
 import type { Gate } from "../model/gate.ts";
 import { keepingNoRoomFor } from "../model/kept-room.ts";
+import type { RowName } from "../model/line.ts";
 import { rankFromKey, rankKey } from "../model/rank.ts";
-import type { Place } from "../model/trigger.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -56,7 +56,7 @@ export async function lookSoon(services: Services, projectId: string, tags: stri
 export async function lookAfterLeaving(
   services: Services,
   projectId: string,
-  { line, position }: Place,
+  { line, position }: RowName,
   wasBlocking: boolean,
 ): Promise<void> {
   const now = services.clock.now();

@@ -1,3 +1,4 @@
+import { DAY_MS } from "../rules/durations.ts";
 import type { Limits } from "../rules/policy-resolution.ts";
 import { sum } from "../runtime/collections.ts";
 import { weightAt } from "./demand.ts";
@@ -32,14 +33,19 @@ export function keptUntil(
   const isWorthIt = openings.every(
     ({ at, isCertain, reason }) =>
       (reason === "throughput" || reason === "concurrency") &&
-      (!isCertain || at <= now + patienceMs + MARGIN_MS.first),
+      (!isCertain ||
+        (reason === "concurrency" && at === Infinity) ||
+        at <= now + patienceMs + MARGIN_MS.first),
   );
   if (!isWorthIt) return undefined;
   // With more than two gates, each of the others may take a window to keep its room in turn.
   const inTurnMs =
     others.length > 1 ? sum(others.map(({ limits }) => lengthsOf(limits).sort((a, b) => a - b)[0] ?? 0)) : 0;
   const marginMs = Math.min(MARGIN_MS.first * 2 ** (passes - 1), MARGIN_MS.longest);
-  return Math.max(now, ...openings.map(({ at }) => at)) + inTurnMs + marginMs;
+  // A slot that a job has is free at no known time.
+  return (
+    Math.max(now, ...openings.map(({ at }) => (at === Infinity ? now + DAY_MS : at))) + inTurnMs + marginMs
+  );
 }
 
 export function keepingRoom(gate: Gate, trigger: PendingRecord, until: number): Gate {

@@ -1,7 +1,12 @@
+import { lookAfterLeaving } from "../limits/request-look.ts";
 import { limitsAt } from "../limits/tag-limits.ts";
 import { type Backlog, drainedByOtherUntil, isAsSeen } from "../model/backlog.ts";
 import { type Demand, demandAt, ONE_REQUEST } from "../model/demand.ts";
+import { type Front, passesOf } from "../model/front.ts";
+import type { Gate } from "../model/gate.ts";
+import { holdUnder } from "../model/hold.ts";
 import type { Config } from "../projects/config.ts";
+import type { Limits } from "../rules/policy-resolution.ts";
 import { mostWritesAtOnce } from "../store/pacing.ts";
 import type { Executor } from "./executor.ts";
 import type { GateKeeper } from "./gate-keeper.ts";
@@ -10,6 +15,8 @@ import { BETWEEN_LOOKS_MS, closeBacklog, leaveGate } from "./leave-gate.ts";
 import { serveRound } from "./serve-round.ts";
 
 const MOST_PER_ROUND = 100;
+/** The line is read just after a hold has begun, since other gates may be keeping room for it. */
+const NEW_HOLD_MS = 1000;
 const CLEARING_GROWTH = 25;
 const PASSING_ON_GROWTH = 3;
 
@@ -20,6 +27,18 @@ async function configFor(executor: Executor, keeper: GateKeeper, backlog: Backlo
   const config = await configs.fresh([keeper.session.tag]);
   keeper.seen = backlog;
   return config;
+}
+
+function isStopped(gate: Gate, limits: Limits): boolean {
+  return (
+    Boolean(limits.pausedUntil ?? holdUnder(gate, limits)) || limits.windows.some(({ limit }) => limit === 0)
+  );
+}
+
+/** The gates that passed lines to this one must not keep room for them while it is stopped. */
+async function freeKeptRoom({ services }: Executor, projectId: string, { parked }: Front): Promise<void> {
+  for (const line of parked.filter((each) => passesOf(each) > 1))
+    if (line.waiters[0]) await lookAfterLeaving(services, projectId, line.waiters[0], false);
 }
 
 /**
@@ -43,7 +62,9 @@ export async function lookAtGate(keepers: GateKeepers, keeper: GateKeeper): Prom
   const roomFor = async (demands: Demand[]): Promise<number> =>
     (await session.room.find(gate, known, limits, demands)).times.length;
   const mostRoom = await roomFor(Array(most).fill(ONE_REQUEST));
-  if (mostRoom === 0 && !gate.backlog.isLookRequested) return leaveGate(executor, keeper, { config: known });
+  const hasNewHold = gate.hold !== undefined && gate.hold.since > clock.now() - NEW_HOLD_MS;
+  if (mostRoom === 0 && !gate.backlog.isLookRequested && !hasNewHold)
+    return leaveGate(executor, keeper, { config: known });
 
   // Stale rows, and waiters that belong in another line or at another gate, take no room. Where there are some, more may follow.
   const least = Math.max(1, Math.min(most, keeper.leastToRead));
@@ -55,6 +76,8 @@ export async function lookAtGate(keepers: GateKeepers, keeper: GateKeeper): Prom
     reader.forget();
     return closeBacklog(executor, keeper, front.seen);
   }
+
+  if (mostRoom === 0 && isStopped(gate, limits)) await freeKeptRoom(executor, session.projectId, front);
 
   const demands = front.waiters.slice(0, mostRoom).map((row) => demandAt(session.tag, row));
   const room = demands.every((demand) => demand === ONE_REQUEST) ? mostRoom : await roomFor(demands);

@@ -91,6 +91,44 @@ describe("the oldest at several saturated tags", () => {
   });
 });
 
+describe("room that is kept for a slot of another tag", () => {
+  /** `rated` keeps its one start a minute for `/all`, while `/capped` has that tag's slot for a long time. */
+  async function keeping(policy = {}, fields = {}, answer = {}) {
+    const world = await competingWorld();
+    await world.putPolicy({ tag: "capped", maxConcurrent: 1, requestTimeoutSeconds: 800, ...policy });
+    await world.putPolicy({ tag: "rated", ...rate(1, "1m") });
+    world.target.on("/capped", { latencyMs: 10 * SECOND }, answer);
+    await world.bulk(["capped", "rated"].map((tag) => ({ url: `/${tag}`, tags: [tag] })));
+    await world.advance(SECOND);
+    await world.schedule({ url: "/all", tags: "capped,rated" });
+    await world.advance(SECOND);
+    await scheduleInBulk(world, 3, () => ({ url: "/capped", tags: ["capped"], ...fields }));
+    await scheduleInBulk(world, 9, () => ({ url: "/rated", tags: ["rated"] }));
+    await world.advance(2 * MINUTE);
+    expect(world.target.arrivalsAt("/rated")).toHaveLength(1);
+    return world;
+  }
+
+  test("is also kept while a job has that slot", async () => {
+    const world = await keeping({}, { ackTimeoutSeconds: 150 }, { status: 202 });
+    await world.advance(2 * MINUTE);
+    expect(world.target.arrivalsAt("/all")).toHaveLength(1);
+  });
+
+  test("goes to others when that tag is paused", async () => {
+    const world = await keeping({}, {}, { hang: true });
+    await ok(world.api("POST", "/pauses", { json: { tag: "capped" } }));
+    await world.advance(SECOND);
+    expect(world.target.arrivalsAt("/rated")).toHaveLength(2);
+  });
+
+  test("goes to others when that tag is held", async () => {
+    const world = await keeping({ on410: "disable" }, {}, { status: 410, latencyMs: 2 * MINUTE });
+    await world.advance(10 * SECOND);
+    expect(world.target.arrivalsAt("/rated")).toHaveLength(2);
+  });
+});
+
 test("under steady overload of two tags, those that have both go in their turn", async () => {
   const world = await competingWorld();
   for (const tag of ["a", "b"]) await world.putPolicy({ tag, ...rate(5) });

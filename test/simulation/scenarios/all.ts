@@ -16,6 +16,7 @@ import { orderedChanges } from "./ordered-changes.ts";
 import { ownRetries } from "./own-retries.ts";
 import { partialEdits } from "./partial-edits.ts";
 import { policyChurn } from "./policy-churn.ts";
+import { policyItems } from "./policy-items.ts";
 import { realWeights } from "./real-weights.ts";
 import { refusedRequest } from "./refused-request.ts";
 import { repeatedKeys } from "./repeated-keys.ts";
@@ -31,6 +32,7 @@ export const SCENARIOS: Scenario[] = [
   ownRetries,
   disabledTag,
   realWeights,
+  policyItems,
   credentials,
   awsTargets,
   cronControls,

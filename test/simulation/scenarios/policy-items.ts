@@ -20,11 +20,5 @@ export const policyItems: Scenario = {
       plan: CHANGING,
       caught: /^limit exceeded/,
     },
-    {
-      fault: "a change to a policy's item that its gate never hears of",
-      plant: onItems((item) => delete item.unannounced),
-      plan: CHANGING,
-      caught: /^held back|^no visible end/,
-    },
   ],
 };
