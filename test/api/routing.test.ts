@@ -10,7 +10,7 @@ const ROWS = Object.values({ ...SCHEDULE_ENDPOINTS, ...API_ENDPOINTS }).map((end
   ...endpoint,
   method: endpoint.methods.at(-1),
   url: endpoint.path.replace(/\{.*\}/, UNKNOWN_ID),
-  json: endpoint.body ? {} : undefined,
+  json: endpoint.path.endsWith("/backfill") ? { since: "now", until: "now" } : endpoint.body && {},
 }));
 
 let world: World;
