@@ -11,6 +11,8 @@ import { planOf, SCENARIOS } from "./scenarios/all.ts";
 
 const VIOLATIONS_SHOWN = 3;
 const PROGRESS_EVERY = 100;
+/** Large enough that most of a seed's records die young. Collecting them is the largest single cost. */
+const YOUNG_GENERATION_MB = 384;
 
 function wholeNumber(text: string) {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1.");
@@ -75,7 +77,10 @@ function report({ plan, violations, trace, counts }) {
 }
 
 async function work() {
-  const worker = new Worker(bundle, { execArgv: ["--enable-source-maps", "--no-warnings"] });
+  const worker = new Worker(bundle, {
+    execArgv: ["--enable-source-maps", "--no-warnings"],
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
+  });
   while (seeds.length > 0) {
     worker.postMessage({ seed: seeds.shift(), isTraced });
     report(...(await once(worker, "message")));

@@ -90,7 +90,10 @@ function* checkFields({ operations, triggers, sends, time }: Evidence) {
     if (outcome === "refused" && definitions.length > 0)
       yield `stored though refused: ${json.url}, after a ${reply.status}`;
   }
-  for (const trigger of triggers.filter(({ definition }) => definition.original)) {
+  // A cancel that beats a tick stores the instance without a body, only to take its id.
+  const isPlaceholder = ({ kind, status, attempts }) =>
+    kind === "instance" && status === "cancelled" && attempts === 0;
+  for (const trigger of triggers.filter((each) => each.definition.original && !isPlaceholder(each))) {
     const { item, tags, weights, body } = trigger.definition;
     const { method = "POST", title = null, timezone = null } = item;
     for (const [field, value] of Object.entries({
