@@ -107,3 +107,13 @@ test("an answer that was kept whole is shown whole", async ({ open, api, target 
   await button(page, "Show the whole answer").click();
   await textOf(page.locator(".details pre").first()).toMatch(/THE END$/);
 });
+
+test("a trigger shows whether its callback has arrived, and why not", async ({ open, api, target }) => {
+  target.answers.set("/down", { status: 503 });
+  const [told, untold] = await api.schedule(
+    { callbackUrl: `${target.url}/up` },
+    { callbackUrl: `${target.url}/down` },
+  );
+  await textOf(panel(await open(`/triggers/${told}`), "Details")).toContain("Callback Delivered");
+  await textOf(panel(await open(`/triggers/${untold}`), "Details")).toMatch(/Callback Pending .*503/);
+});

@@ -153,3 +153,18 @@ test("searching for a tag finds the pattern that covers it", async ({ open, api 
   await field(page, "Find a tag").fill("customer:42");
   await textOf(rows(page, "Tag policies").locator(".tag")).toBe("customer:*");
 });
+
+test("a policy past the list's first page is found by the start of its tag", async ({ open, api }) => {
+  for (const tag of ["customer:7", "emails"])
+    await api.call("POST", "/tag-policies", { tag, maxConcurrent: 1 });
+  const page = await open("/pauses");
+  // A real page ends only after 5,000.
+  const tagPolicies = (await api.policies()).filter(({ tag }) => tag === "emails");
+  await page.route("**/v1/tag-policies", (route) =>
+    route.fulfill({ json: { tagPolicies, nextCursor: "more" } }),
+  );
+  await page.getByRole("link", { name: "Tag policies" }).click();
+  await textOf(page.locator("main")).toContain("more policies than are listed");
+  await field(page, "Find a tag").fill("custom");
+  await textOf(rows(page, "Tag policies").locator(".tag")).toBe("customer:7");
+});

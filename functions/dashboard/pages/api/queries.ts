@@ -1,6 +1,6 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import pLimit from "p-limit";
-import type { CallOptions, Listing, PreviewQuery } from "../../../../shared/client/types.ts";
+import type { CallOptions, Listing, ListPage, PreviewQuery } from "../../../../shared/client/types.ts";
 import type { Pause } from "../../../../shared/contract/flow-endpoints.ts";
 import type {
   Execution,
@@ -81,8 +81,14 @@ export function useWholeList<Item>(
   });
 }
 
-export function usePolicies(): UseQueryResult<TagPolicy[]> {
-  return useWholeList("policies", (options) => api().policies.list(options));
+/** The first few thousand, of all or of those that a tag or pattern covers. */
+export function usePolicies(tag?: string): UseQueryResult<ListPage<TagPolicy>> {
+  return useQuery({
+    queryKey: ["policies", tag],
+    queryFn: ({ signal }) => api().policies.list({ tag, signal }).page(),
+    refetchInterval: usePolling()(POLL_MS.slow),
+    staleTime: POLL_MS.moving,
+  });
 }
 
 export function usePauses(): UseQueryResult<Pause[]> {

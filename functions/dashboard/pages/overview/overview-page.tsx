@@ -66,7 +66,7 @@ export function OverviewPage(): ReactElement {
   const { tag } = address;
   const policyTags =
     usePolicies()
-      .data?.map((policy) => policy.tag)
+      .data?.items.map((policy) => policy.tag)
       .sort() ?? [];
   const range = (Object.keys(RANGE_LABELS) as Range[]).find((known) => known === address.range) ?? "1h";
   const query = useQuery({

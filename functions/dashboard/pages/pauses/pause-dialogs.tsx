@@ -93,7 +93,7 @@ export function PauseDialog({ scope, onClose }: PauseDialogProps): ReactElement 
 /** What would still stop the scope without this pause. */
 function useOtherStops({ id, tag }: Pause): string[] {
   const others = pausesOver(usePauses().data ?? [], tag).filter((pause) => pause.id !== id);
-  const policies = usePolicies().data ?? [];
+  const policies = usePolicies().data?.items ?? [];
   const policy = tag === null ? undefined : policyOf(indexPolicies(policies), tag);
   return [
     ...others.map((pause) => `the pause on ${scopeInWords(pause.tag)}`),

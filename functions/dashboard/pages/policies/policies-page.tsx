@@ -1,6 +1,8 @@
 import type { ReactElement } from "react";
+import type { ListPage } from "../../../../shared/client/types.ts";
 import type { TagPolicy } from "../../../../shared/contract/replies.ts";
 import { indexPolicies, policyCovers, policyOf } from "../../../../shared/rules/policy-resolution.ts";
+import { isTag } from "../../../../shared/rules/tags.ts";
 import { May } from "../access/roles.tsx";
 import { usePolicies } from "../api/queries.ts";
 import { formatCount } from "../text/quantities.ts";
@@ -9,7 +11,8 @@ import { TextField } from "../ui/fields.tsx";
 import { DialogButton } from "../ui/open-dialogs.tsx";
 import { Page } from "../ui/page.tsx";
 import { useRemembered } from "../ui/remembered.ts";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { useSettled } from "../ui/settled.ts";
+import { Empty, Loaded, Loading } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { BacklogPanel } from "./backlog-panel.tsx";
 import { PolicyDialog } from "./policy-dialog.tsx";
@@ -26,22 +29,41 @@ const COLUMNS: Column[] = [
   { name: "Actions", width: "wide", isUnlabelled: true },
 ];
 
-function PolicyList({ policies, search }: { policies: TagPolicy[]; search: string }): ReactElement {
+function PolicyList({ first, search }: { first: ListPage<TagPolicy>; search: string }): ReactElement {
+  const isPartial = first.nextCursor !== undefined;
+  const start = useSettled(search);
+  // Past the first page, only the API can find a policy.
+  const found = usePolicies(isPartial && isTag(start) ? `${start.slice(0, 63)}*` : undefined);
+  const policies = [
+    ...new Map([...first.items, ...(found.data?.items ?? [])].map((policy) => [policy.id, policy])).values(),
+  ];
   const [shownCount, setShownCount] = useRemembered("policies shown", PAGE_SIZE);
   const index = indexPolicies(policies);
   const matches = policies.filter(
     ({ tag }) => tag.toLowerCase().includes(search.toLowerCase()) || policyCovers(tag, search),
   );
-  if (policies.length === 0) {
+  if (policies.length === 0 && !isPartial) {
     return (
       <Empty title="No policies yet">
         Without one, a trigger is sent as soon as it is due, and a failure is not retried.
       </Empty>
     );
   }
-  if (matches.length === 0) return <Empty title="No policy matches" />;
+  if (matches.length === 0) {
+    if (isPartial && start !== search) return <Loading />;
+    return (
+      <Loaded query={found}>
+        {() => <Empty title={isPartial ? "No policy's tag starts so" : "No policy matches"} />}
+      </Loaded>
+    );
+  }
   return (
     <>
+      {found.data?.nextCursor !== undefined && (
+        <p className="padded muted">
+          There are more policies than are listed. Type the start of a tag to find any of them.
+        </p>
+      )}
       <Table label="Tag policies" columns={COLUMNS}>
         {matches.slice(0, shownCount).map((policy) => (
           <PolicyRow key={policy.id} own={policy} policy={policyOf(index, policy.tag) ?? policy} />
@@ -78,9 +100,7 @@ export function PoliciesPage(): ReactElement {
         <TextField label="Find a tag" type="search" value={search} onChange={setSearch} />
       </div>
       <div className="panel">
-        <Loaded query={query}>
-          {(policies) => <PolicyList policies={policies} search={search.trim()} />}
-        </Loaded>
+        <Loaded query={query}>{(first) => <PolicyList first={first} search={search.trim()} />}</Loaded>
       </div>
       <BacklogPanel />
     </Page>

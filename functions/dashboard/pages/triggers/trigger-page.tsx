@@ -7,6 +7,7 @@ import { triggerPath } from "../api/addresses.ts";
 import { useTrigger } from "../api/queries.ts";
 import { isInstant } from "../filters/periods.ts";
 import { TagPanel } from "../policies/tag-panel.tsx";
+import { Badge } from "../ui/badge.tsx";
 import { CopyButton } from "../ui/copy-button.tsx";
 import { TraceId } from "../ui/message-parts.tsx";
 import { Fact, Page, Panel } from "../ui/page.tsx";
@@ -19,6 +20,21 @@ import { RequestPanel } from "./request-panel.tsx";
 import { Situation } from "./situation.tsx";
 import { TriggerActions } from "./trigger-actions.tsx";
 import { nameOf, StatusBadge, TagLinks } from "./trigger-labels.tsx";
+
+const CALLBACK_BADGES = {
+  pending: <Badge tone="info">Pending</Badge>,
+  delivered: <Badge tone="good">Delivered</Badge>,
+  failed: <Badge tone="bad">Failed for good</Badge>,
+};
+
+function CallbackState({ status, lastError }: NonNullable<Trigger["callback"]>): ReactElement {
+  return (
+    <>
+      {CALLBACK_BADGES[status]}
+      {lastError && <span className="last-error mono">{lastError}</span>}
+    </>
+  );
+}
 
 function DetailsPanel({ trigger }: { trigger: Trigger }): ReactElement {
   const { id, kind, scheduledAt, recurringId, tags } = trigger;
@@ -50,6 +66,7 @@ function DetailsPanel({ trigger }: { trigger: Trigger }): ReactElement {
             </>
           )}
         </Fact>
+        <Fact name="Callback">{trigger.callback && <CallbackState {...trigger.callback} />}</Fact>
         <Fact name="Caller's trace">{trigger.callerTraceId && <TraceId id={trigger.callerTraceId} />}</Fact>
         <Fact name="Created">
           <Time at={trigger.createdAt} full />
