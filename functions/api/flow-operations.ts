@@ -1,6 +1,6 @@
 import type { FLOW_ENDPOINTS } from "../../shared/contract/flow-endpoints.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
-import { releaseHold } from "../../shared/limits/release-hold.ts";
+import { releaseHold } from "../../shared/limits/request-look.ts";
 import { deletePause, putPause } from "../../shared/projects/pauses.ts";
 import { describePause, listPauses } from "../../shared/reports/pauses.ts";
 import type { Services } from "../../shared/runtime/services.ts";

@@ -1,13 +1,12 @@
 import type { Permit } from "../limits/permit.ts";
-import { readGates } from "../limits/read-gates.ts";
 import { gatesFor, isStricter, limitsAt } from "../limits/tag-limits.ts";
-import { SEND_WITHIN_MS } from "../model/gate.ts";
 import { heedsAnswers, holdUnder } from "../model/hold.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
-import { CONFIG_FRESH_MS } from "../projects/config-cache.ts";
+import { CONFIG_FRESH_MS, SEND_WITHIN_MS } from "../rules/timings/gates.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import { secretsFor } from "../sending/signing.ts";
+import { readGates } from "../store/gates.ts";
 import { persevere } from "../store/races.ts";
 import type { Invocation } from "./invocation.ts";
 

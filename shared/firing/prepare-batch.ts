@@ -1,10 +1,10 @@
 import { limitsAt } from "../limits/tag-limits.ts";
 import { heedsAnswers } from "../model/hold.ts";
-import { AHEAD_MS } from "../model/room.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { capOf } from "../rules/policy-resolution.ts";
 import { MOST_CLAIM_AHEAD_MS } from "../rules/timings/attempts.ts";
+import { AHEAD_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { dueTriggersOf } from "../waiting/due-triggers.ts";
 import type { DueTrigger } from "../waiting/executor.ts";

@@ -1,7 +1,7 @@
 import type { SecretOwner, SecretSet } from "../model/secrets.ts";
 import type { Definition } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
-import { CONFIG_FRESH_MS } from "../projects/config-cache.ts";
+import { CONFIG_FRESH_MS } from "../rules/timings/gates.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { parseTarget } from "../sending/target-url.ts";

@@ -1,7 +1,6 @@
 import type { Permit } from "../limits/permit.ts";
 import { StartCounter } from "../limits/start-counter.ts";
 import { ackHeaders, attemptHeaders } from "../model/attempt-headers.ts";
-import { CLOCK_SKEW_MS, SEND_WITHIN_MS } from "../model/gate.ts";
 import { traceIdOf } from "../model/traces.ts";
 import { isExpiredAt, unclaimed } from "../model/transitions.ts";
 import type { DeliveryRecord, PendingRecord } from "../model/trigger.ts";
@@ -11,6 +10,7 @@ import { ACCEPTED, answerOf } from "../rules/answers.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { mayStartAt, timetableOf } from "../rules/hours.ts";
 import { LATE_START_SECONDS } from "../rules/timings/attempts.ts";
+import { CLOCK_SKEW_MS, SEND_WITHIN_MS } from "../rules/timings/gates.ts";
 import { readsBody } from "../rules/weight-source.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { outgoingRequest } from "../sending/outgoing-request.ts";

@@ -1,12 +1,10 @@
-import { CLOCK_SKEW_MS, type Gate, SEEN_WITHIN_MS, type Start, withStarts } from "../model/gate.ts";
+import { type Gate, roundedUp, type Start, withStarts } from "../model/gate.ts";
 import { NO_UNGATED, type Ungated } from "../model/room.ts";
 import { sortableTime } from "../model/stored.ts";
 import { MAX_WINDOW_MS } from "../rules/throughput.ts";
+import { CLOCK_SKEW_MS, SEEN_WITHIN_MS, UNGATED_SETTLED_MS } from "../rules/timings/gates.ts";
 import type { Services } from "../runtime/services.ts";
 import { readUngatedRows, type UngatedRow } from "../store/ungated-rows.ts";
-
-/** By then every executor has seen a policy change, and a row says how many of its batch were really sent. */
-const SETTLED_MS = 1500;
 
 const ROWS_PER_READ = 2000;
 
@@ -16,8 +14,7 @@ const AGE_GRAIN = 1 / 200;
 function startOf(row: UngatedRow, now: number): Start {
   const lastUnsentAt = row.unsent > 0 ? Math.min(now, row.until) + SEEN_WITHIN_MS + CLOCK_SKEW_MS : 0;
   const at = Math.max(row.lastStartAt, lastUnsentAt);
-  const grain = 2 ** Math.floor(Math.log2(Math.max(1, (now - at) * AGE_GRAIN)));
-  return [Math.ceil(at / grain) * grain, row.sent + row.unsent];
+  return [roundedUp(at, (now - at) * AGE_GRAIN), row.sent + row.unsent];
 }
 
 export interface PolicyState {
@@ -40,7 +37,7 @@ export async function withUngated(
 ): Promise<{ gate: Gate; ungated: Ungated }> {
   if (gate.ungated?.checkedRevision === policies.revision) return { gate, ungated: NO_UNGATED };
   const now = services.clock.now();
-  const settledBefore = sortableTime(now - SETTLED_MS);
+  const settledBefore = sortableTime(now - UNGATED_SETTLED_MS);
   const earliest = sortableTime(now - MAX_WINDOW_MS);
   let foldedThrough = gate.ungated?.foldedThrough ?? earliest;
   // Rows in flight can lie on either side of the last fold.
@@ -48,7 +45,7 @@ export async function withUngated(
   let after = [from, earliest].sort()[1] ?? earliest;
   let openFrom: string | undefined;
   const settled = new Map<number, number>();
-  const isSettled = now >= policies.changedAt + SETTLED_MS;
+  const isSettled = now >= policies.changedAt + UNGATED_SETTLED_MS;
   const ungated: Ungated = { starts: [], inFlight: 0, until: Infinity, mayEndUnheard: !isSettled };
 
   for (let hasMore = true; hasMore; ) {

@@ -7,19 +7,14 @@ import {
   withReport,
   withStarts,
 } from "../model/gate.ts";
-import type { Application, Terms } from "../model/grant.ts";
 import { afterFeedback, type Feedback, type Health, heedsAnswers, holdsTag } from "../model/hold.ts";
+import type { Application, PermitTerms } from "../model/permit-terms.ts";
 import { isOutage } from "../rules/answers.ts";
 import { capOf, type Limits } from "../rules/policy-resolution.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
-import { LEASE_ID_LENGTH } from "../store/gate-items.ts";
+import { ACCOUNT_ID_LENGTH } from "../store/gate-items.ts";
 import { newPermit, type Permit } from "./permit.ts";
-
-export interface Grant extends Terms {
-  /** The account's `refusals` when the gate was judged. */
-  refusals: number;
-}
 
 /** What one executor has to tell one gate: the starts, answers and ends of its permits. */
 export class GateAccount {
@@ -38,11 +33,11 @@ export class GateAccount {
   /** Urgent news may make room, or take it away. */
   constructor(services: Services, onNews: (isUrgent: boolean) => void) {
     this.#onNews = onNews;
-    const id = randomToken(services.random).slice(0, LEASE_ID_LENGTH);
+    const id = randomToken(services.random).slice(0, ACCOUNT_ID_LENGTH);
     this.#report = { id, slots: 0, unsent: 0, startCount: 0, starts: [] };
   }
 
-  get lease(): Pick<Report, "id" | "startCount"> {
+  get report(): Pick<Report, "id" | "startCount"> {
     return this.#report;
   }
 
@@ -77,18 +72,19 @@ export class GateAccount {
     this.#onNews(true);
   }
 
-  permitsFor({ limits, demands }: Application, grant: Grant): Permit[] {
-    return grant.times.map((notBefore, at) =>
-      this.#permitFor(limits, demands[at]?.weight ?? 1, notBefore, grant),
+  /** `refusals` is this account's count when the gate was judged. */
+  permitsFor({ limits, demands }: Application, terms: PermitTerms, refusals: number): Permit[] {
+    return terms.times.map((notBefore, at) =>
+      this.#permitFor(limits, demands[at]?.weight ?? 1, { ...terms, notBefore, refusals }),
     );
   }
 
   #permitFor(
     limits: Limits,
     weight: number,
-    notBefore: number,
-    { sendBy, poolId, probe, probing, refusals }: Grant,
+    terms: PermitTerms & { notBefore: number; refusals: number },
   ): Permit {
+    const { notBefore, sendBy, poolId, probe, probing, refusals } = terms;
     const report = this.#report;
     let startedAt = 0;
     this.#openPermits++;

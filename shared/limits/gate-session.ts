@@ -1,14 +1,13 @@
 import { type Gate, withoutExpired } from "../model/gate.ts";
-import { type Application, granted } from "../model/grant.ts";
 import { afterFeedback, type Hold } from "../model/hold.ts";
+import { type Application, type PermitTerms, withPermits } from "../model/permit-terms.ts";
 import type { Config } from "../projects/config.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
-import { logSealed, saveGate } from "../store/gates.ts";
+import { logSealed, readGate, saveGate } from "../store/gates.ts";
 import { mayHaveLanded, retryRaces } from "../store/races.ts";
-import { GateAccount, type Grant } from "./gate-account.ts";
+import { GateAccount } from "./gate-account.ts";
 import type { Permit } from "./permit.ts";
-import { readGate } from "./read-gates.ts";
 import { RoomFinder } from "./room-finder.ts";
 
 export interface Reservation extends Application {
@@ -79,10 +78,10 @@ export class GateSession {
 
   /**
    * Writes nothing. With news to tell, a write follows that will show whether the known gate was stale.
-   * It most likely is if others had leases there, and a failed write costs five reads.
+   * It most likely is if others had accounts there, and a failed write costs five reads.
    */
   async peek(): Promise<Gate> {
-    const isAlone = this.#known?.leases.every(({ id }) => id === this.#account.lease.id);
+    const isAlone = this.#known?.accounts.every(({ id }) => id === this.#account.report.id);
     const known = this.#hasNews && isAlone ? this.#known : undefined;
     return this.adopt(known ?? (await readGate(this.#services, this.projectId, this.tag)));
   }
@@ -101,8 +100,9 @@ export class GateSession {
     const { config, limits, demands, admit } = reservation;
     const account = this.#account;
     const probeId = randomToken(this.#services.random);
-    const granting = async (current: Gate): Promise<Decision<Grant | undefined>> => {
-      const refusals = account.refusals;
+    let refusals = 0;
+    const deciding = async (current: Gate): Promise<Decision<PermitTerms | undefined>> => {
+      refusals = account.refusals;
       // An earlier try of this reservation may have been stored unseen.
       const gate =
         current.hold?.probe?.id === probeId
@@ -111,19 +111,13 @@ export class GateSession {
       const admitting = admit(gate);
       const room = admitting && (await this.room.find(admitting, config, limits, demands));
       if (!room?.times.length) return { gate, result: undefined };
-      const { gate: reserved, grant } = granted(
-        room,
-        reservation,
-        account.lease,
-        probeId,
-        this.#services.clock.now(),
-      );
-      return { gate: reserved, result: { ...grant, refusals } };
+      const permitted = withPermits(room, reservation, account.report, probeId, this.#services.clock.now());
+      return { gate: permitted.gate, result: permitted.terms };
     };
     // The account learns of permits only once they are stored, so its report undoes a write that worked unseen.
     return this.#queued(() =>
-      this.#update(granting).then(
-        (grant) => (grant ? account.permitsFor(reservation, grant) : []),
+      this.#update(deciding).then(
+        (terms) => (terms ? account.permitsFor(reservation, terms, refusals) : []),
         (error) => {
           account.noteFailedReservation(limits, probeId);
           throw error;

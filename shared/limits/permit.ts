@@ -12,7 +12,7 @@ export interface Permit {
   isRated: boolean;
   /** Set if the tag is held, and this request is its probe. */
   probing?: Probing;
-  /** Whether an answer has held the tag since this was granted, as far as this executor knows. */
+  /** Whether an answer has held the tag since this was given, as far as this executor knows. */
   isHeld(): boolean;
   started(at: number): void;
   /** Only the first one counts. */
@@ -37,10 +37,7 @@ interface PermitListener {
 
 /** A permit that tells its listener of each step once. */
 export function newPermit(
-  terms: Pick<
-    Permit,
-    "notBefore" | "sendBy" | "isRated" | "probing" | "weightFrom" | "isHeld" | "handOverSlot"
-  >,
+  terms: Omit<Permit, "started" | "answered" | "weigh" | "ended">,
   listener: PermitListener,
 ): Permit {
   let state: "reserved" | "started" | "ended" = "reserved";

@@ -6,9 +6,9 @@ import { rankFromKey, rankKey } from "../model/rank.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
+import { readGates } from "../store/gates.ts";
 import { wake } from "../wake-ups/wake.ts";
 import { GateSession } from "./gate-session.ts";
-import { readGates } from "./read-gates.ts";
 import { GATES_AT_ONCE } from "./reserve-gates.ts";
 
 /** Stores the change, and has each gate that has waiters looked at by `at`. Returns the tags of those. */
@@ -69,4 +69,12 @@ export async function lookAfterLeaving(
   const tags = await markGates(services, freed, now, (gate) => keepingNoRoomFor(gate, rank));
   await wakeGates(services, projectId, tags);
   await markGates(services, idle, now + MINUTE_MS);
+}
+
+/** Lets the tag's waiters go without a probe. */
+export async function releaseHold(services: Services, projectId: string, tag: string): Promise<void> {
+  const gates = (await readGates(services, projectId, [tag])).filter(({ hold, backlog }) => hold ?? backlog);
+  const released = (gate: Gate): Gate =>
+    gate.hold ? { ...gate, hold: undefined, failures: undefined } : gate;
+  await wakeGates(services, projectId, await markGates(services, gates, services.clock.now(), released));
 }

@@ -9,11 +9,11 @@ import type { Limits } from "../rules/policy-resolution.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import { errorFields } from "../runtime/telemetry.ts";
+import { readGates } from "../store/gates.ts";
 import { persevere } from "../store/races.ts";
 import type { Reservation, Sessions } from "./gate-session.ts";
 import { keepRoomFor } from "./keep-room.ts";
 import type { Permit } from "./permit.ts";
-import { readGates } from "./read-gates.ts";
 import { limitsAt } from "./tag-limits.ts";
 
 export const GATES_AT_ONCE = 25;

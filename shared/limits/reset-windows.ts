@@ -10,7 +10,7 @@ export async function resetWindows(services: Services, projectId: string, tag: s
   const { windows } = limitsAt(await readConfig(services, projectId, [tag]), tag);
   await new GateSession(services, projectId, tag).update(async (stored) => {
     const { gate } = await withUngated(services, stored, STILL_UNLIMITED);
-    const floors = Object.fromEntries(windows.map(({ spanMs }) => [spanMs, gate.total]));
+    const floors = Object.fromEntries(windows.map(({ lengthMs }) => [lengthMs, gate.total]));
     return { gate: { ...gate, recent: [], sealed: [], floors }, result: undefined };
   });
   await lookSoon(services, projectId, [tag]);

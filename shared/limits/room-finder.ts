@@ -1,8 +1,9 @@
 import type { Demand } from "../model/demand.ts";
 import { type Chunk, type Gate, slotsTakenAt } from "../model/gate.ts";
-import { AHEAD_MS, floorOf, type Room, roomOf, windowsToRead } from "../model/room.ts";
+import { floorOf, type Room, roomOf, windowsToRead } from "../model/room.ts";
 import { type Config, changesFor } from "../projects/config.ts";
 import { capOf, type Limits } from "../rules/policy-resolution.ts";
+import { AHEAD_MS } from "../rules/timings/gates.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { readLogAfter } from "../store/gates.ts";
@@ -42,13 +43,15 @@ export class RoomFinder {
     const view = { ...past, inOrderAt, history: this.#history };
     const readAt = clock.now();
     await allFinished(
-      windowsToRead(view, limits, demands, { now: readAt, until: readAt + AHEAD_MS }).map(async (spanMs) => {
-        this.#history.set(spanMs, await readLogAfter(this.#services, view.gate, readAt - spanMs));
-      }),
+      windowsToRead(view, limits, demands, { now: readAt, until: readAt + AHEAD_MS }).map(
+        async (lengthMs) => {
+          this.#history.set(lengthMs, await readLogAfter(this.#services, view.gate, readAt - lengthMs));
+        },
+      ),
     );
     const now = clock.now();
     const floors = Object.fromEntries(
-      limits.windows.map(({ spanMs }) => [spanMs, floorOf(view, spanMs, now)]),
+      limits.windows.map(({ lengthMs }) => [lengthMs, floorOf(view, lengthMs, now)]),
     );
     return {
       gate: { ...view.gate, floors },

@@ -1,4 +1,4 @@
-import { CLOCK_SKEW_MS, SEEN_WITHIN_MS } from "../model/gate.ts";
+import { CLOCK_SKEW_MS, SEEN_WITHIN_MS } from "../rules/timings/gates.ts";
 import type { Clock } from "../runtime/clock.ts";
 import type { Tasks } from "../runtime/tasks.ts";
 import type { Permit } from "./permit.ts";

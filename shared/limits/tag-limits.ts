@@ -13,8 +13,8 @@ export function limitsAt({ index, pauses }: Config, tag: string): Limits {
 
 /** Whether a request that `before` let through may be one that `limits` would stop. */
 export function isStricter(limits: Limits, before: Limits): boolean {
-  const wasKept = ({ spanMs, limit }: ThroughputWindow): boolean =>
-    before.windows.some((window) => window.spanMs === spanMs && window.limit <= limit);
+  const wasKept = ({ lengthMs, limit }: ThroughputWindow): boolean =>
+    before.windows.some((window) => window.lengthMs === lengthMs && window.limit <= limit);
   return (
     !limits.windows.every(wasKept) ||
     (capOf(limits) ?? Infinity) < (capOf(before) ?? Infinity) ||

@@ -1,7 +1,7 @@
 import { isPending, type PendingRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems } from "../store/batches.ts";
-import { readStoredGates, saveGate } from "../store/gates.ts";
+import { readGates, saveGate } from "../store/gates.ts";
 import { readRecord, soleItem } from "../store/items.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTriggers } from "../store/triggers.ts";
@@ -15,7 +15,7 @@ interface Handover {
 /** Its drainer sends nothing until a helper has come for the handover, and none will. */
 function dismissDrainer(services: Services, projectId: string, tag: string): Promise<void> {
   return retryRaces(services, async () => {
-    const [gate] = await readStoredGates(services, projectId, [tag]);
+    const [gate] = await readGates(services, projectId, [tag]);
     if (gate?.backlog?.state.name !== "draining") return;
     const state = { name: "resting", at: services.clock.now() } as const;
     await saveGate(services, { ...gate, backlog: { ...gate.backlog, state } });

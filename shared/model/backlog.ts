@@ -1,3 +1,4 @@
+import { FAR_ROOM_MS } from "../rules/timings/gates.ts";
 import type { Opening } from "./opening.ts";
 import type { RankKey } from "./rank.ts";
 
@@ -38,8 +39,6 @@ export interface Backlog {
 const DRAINING_MS = 5000;
 /** How late a gate's wake-up may be before others stop counting on it. */
 const LATE_WAKE_UP_MS = 1000;
-/** Room further off than this is left to the sweeper, which looks two minutes ahead every minute. */
-const FAR_MS = 150_000;
 
 /** Infinity if nobody will. */
 export function nextLookAt({ state }: Backlog): number {
@@ -131,7 +130,7 @@ function isWakeUpComing(backlog: Backlog, now: number, wokenFor: number): boolea
 
 function stateUntil(backlog: Backlog, { at, isCertain }: Opening, now: number): BacklogState {
   if (at === Infinity) return { name: "stopped" };
-  return isCertain && at <= now + FAR_MS
+  return isCertain && at <= now + FAR_ROOM_MS
     ? { name: "armed", at }
     : { name: "resting", at: backupBy(backlog, at, now) };
 }

@@ -1,6 +1,8 @@
+import { CLOCK_SKEW_MS, REPORT_GRACE_MS, SEEN_WITHIN_MS } from "../rules/timings/gates.ts";
 import { sum } from "../runtime/collections.ts";
 import type { Backlog } from "./backlog.ts";
 import type { Health } from "./hold.ts";
+import type { RankKey } from "./rank.ts";
 import type { Versioned } from "./stored.ts";
 
 /** One gate per project and limited tag. This file holds its count of starts and slots, and the changes to it. */
@@ -14,8 +16,8 @@ export interface Chunk {
   starts: Start[];
 }
 
-/** What one executor has at a gate. Slots belong to leases, so that a dead executor's come back. */
-export interface Lease {
+/** What one executor has at a gate. Slots belong to accounts, so that a dead executor's come back. */
+export interface Account {
   id: string;
   /** Requests that are reserved or in flight. */
   slots: number;
@@ -31,7 +33,7 @@ export interface Lease {
 export interface Gate extends Health, Versioned {
   projectId: string;
   tag: string;
-  leases: Lease[];
+  accounts: Account[];
   /** Every start ever counted. The newest are in `recent`, before them `sealed`, and before those the log. */
   total: number;
   recent: Start[];
@@ -50,38 +52,28 @@ export interface Gate extends Health, Versioned {
   jobs?: { count: number; changes: string[] };
   backlog?: Backlog;
   /** Room for one request that waits for another gate. Only those of its rank or before may have it. */
-  kept?: { rank: string; weight: number; until: number };
+  kept?: { rank: RankKey; weight: number; until: number };
 }
 
-/** An owner's account of its lease. */
-export interface Report extends Pick<Lease, "id" | "slots" | "unsent"> {
+/** What an executor says of its account. */
+export interface Report extends Pick<Account, "id" | "slots" | "unsent"> {
   startCount: number;
   /** The last of those starts: all that may not be in the gate yet. */
   starts: Start[];
 }
 
-/**
- * A reservation counts inside every window until its request leaves, so a host that never accepts the connection
- * must not keep one for long. This leaves time for three lost SYNs, or for a second name server.
- */
-export const SEND_WITHIN_MS = 10_000;
-/** A target has seen a request once it answers, and is taken to have seen it this long after it was flushed. */
-export const SEEN_WITHIN_MS = 100;
-export const CLOCK_SKEW_MS = 10;
-/** How long after `sendBy` a slow owner can still report that a reservation went unused. */
-const REPORT_GRACE_MS = 5000;
 /** Starts are rounded up to this, and sealed in chunks, to keep the gate within one write unit. */
 const START_GRAIN_MS = 10;
 const MOST_RECENT_STARTS = 14;
 const STARTS_PER_CHUNK = 12;
 /** Where many must stay unsealed, each is rounded up by at most this share of its age or of the shortest window. */
 const WEIGHING = { mostExactStarts: 40, grainShare: 1 / 16 };
-const MOST_LEASES_WITHOUT_CAP = 12;
+const MOST_ACCOUNTS_WITHOUT_CAP = 12;
 const POOL_GRAIN_MS = 15_000;
 const POOL_PREFIX = "*";
 
 export function emptyGate(projectId: string, tag: string): Gate {
-  return { projectId, tag, leases: [], total: 0, recent: [], sealed: [], sealedThrough: 0, floors: {} };
+  return { projectId, tag, accounts: [], total: 0, recent: [], sealed: [], sealedThrough: 0, floors: {} };
 }
 
 export function countOf(starts: Start[]): number {
@@ -89,43 +81,43 @@ export function countOf(starts: Start[]): number {
 }
 
 export function slotsTakenAt(gate: Gate): number {
-  return sum(gate.leases.map(({ slots }) => slots)) + (gate.jobs?.count ?? 0);
+  return sum(gate.accounts.map(({ slots }) => slots)) + (gate.jobs?.count ?? 0);
 }
 
-export function latestStartOf(lease: Lease): number {
-  return lease.sendBy + SEEN_WITHIN_MS + CLOCK_SKEW_MS;
+export function latestStartOf(account: Account): number {
+  return account.sendBy + SEEN_WITHIN_MS + CLOCK_SKEW_MS;
 }
 
-/** A lease whose requests have all left. It needs so little that the store packs it into a few bytes. */
-export function leaseInFlight(id: string, slots: number, until: number): Lease {
+/** An account whose requests have all left. It needs so little that the store packs it into a few bytes. */
+export function accountInFlight(id: string, slots: number, until: number): Account {
   return { id, slots, until, unsent: 0, sendBy: 0, reported: 0 };
 }
 
-function withLease(gate: Gate, lease: Lease): Gate {
-  const others = gate.leases.filter(({ id }) => id !== lease.id);
-  if (lease.slots <= 0 && lease.unsent <= 0) return { ...gate, leases: others };
-  if (others.length === gate.leases.length) return { ...gate, leases: [...others, lease] };
-  return { ...gate, leases: gate.leases.map((other) => (other.id === lease.id ? lease : other)) };
+function withAccount(gate: Gate, account: Account): Gate {
+  const others = gate.accounts.filter(({ id }) => id !== account.id);
+  if (account.slots <= 0 && account.unsent <= 0) return { ...gate, accounts: others };
+  if (others.length === gate.accounts.length) return { ...gate, accounts: [...others, account] };
+  return { ...gate, accounts: gate.accounts.map((other) => (other.id === account.id ? account : other)) };
 }
 
 /** A start is only ever moved later, which can delay a request but never let one through early. */
+function movedLater(starts: Start[], timeFor: (at: number) => number, others: Start[] = []): Start[] {
+  const counts = new Map(others);
+  for (const [at, count] of starts) counts.set(timeFor(at), (counts.get(timeFor(at)) ?? 0) + count);
+  return [...counts].sort(([a], [b]) => a - b);
+}
+
 export function withUnsealedStarts(gate: Gate, starts: Start[]): Gate {
-  const counts = new Map(gate.recent);
-  for (const [time, count] of starts) {
-    const at = Math.ceil(Math.max(time, gate.sealedThrough + 1) / START_GRAIN_MS) * START_GRAIN_MS;
-    counts.set(at, (counts.get(at) ?? 0) + count);
-  }
-  return { ...gate, total: gate.total + countOf(starts), recent: [...counts].sort(([a], [b]) => a - b) };
+  const unsealed = (at: number): number =>
+    Math.ceil(Math.max(at, gate.sealedThrough + 1) / START_GRAIN_MS) * START_GRAIN_MS;
+  return { ...gate, total: gate.total + countOf(starts), recent: movedLater(starts, unsealed, gate.recent) };
 }
 
 function coarsened(recent: Start[], shortestWindowMs: number, newestAt: number): Start[] {
   if (recent.length <= WEIGHING.mostExactStarts) return recent;
-  const counts = new Map<number, number>();
-  for (const [time, count] of recent) {
-    const at = roundedUp(time, Math.max(shortestWindowMs, newestAt - time) * WEIGHING.grainShare);
-    counts.set(at, (counts.get(at) ?? 0) + count);
-  }
-  return [...counts].sort(([a], [b]) => a - b);
+  return movedLater(recent, (at) =>
+    roundedUp(at, Math.max(shortestWindowMs, newestAt - at) * WEIGHING.grainShare),
+  );
 }
 
 /** By a power of two, so that rounding a time again and again moves it no further than the coarsest would. */
@@ -167,23 +159,23 @@ export function withRefund(gate: Gate, [startedAt, weight]: Start): Gate {
   return { ...gate, recent, total: gate.total - countOf(gate.recent) + countOf(recent) };
 }
 
-/** Safe to repeat. A lease with nothing unsent has had all its starts counted, if only at its deadline. */
+/** Safe to repeat. An account with nothing unsent has had all its starts counted, if only at its deadline. */
 export function withReport(gate: Gate, { id, slots, unsent, startCount, starts }: Report): Gate {
-  const lease = gate.leases.find((candidate) => candidate.id === id);
-  if (!lease) return gate;
-  const unreported = lease.unsent > 0 ? startCount - lease.reported : 0;
+  const account = gate.accounts.find((candidate) => candidate.id === id);
+  if (!account) return gate;
+  const unreported = account.unsent > 0 ? startCount - account.reported : 0;
   const updated =
-    Math.min(unsent, lease.unsent) > 0
-      ? { ...lease, slots, unsent: Math.min(unsent, lease.unsent), reported: startCount }
-      : leaseInFlight(id, slots, lease.until);
-  return withStarts(withLease(gate, updated), starts.slice(Math.max(0, starts.length - unreported)));
+    Math.min(unsent, account.unsent) > 0
+      ? { ...account, slots, unsent: Math.min(unsent, account.unsent), reported: startCount }
+      : accountInFlight(id, slots, account.until);
+  return withStarts(withAccount(gate, updated), starts.slice(Math.max(0, starts.length - unreported)));
 }
 
-/** Adds new reservations to their owner's lease. */
-export function withReserved(gate: Gate, reserved: Lease): Gate {
-  const own = gate.leases.find(({ id }) => id === reserved.id);
-  if (!own) return withLease(gate, reserved);
-  return withLease(gate, {
+/** Adds new reservations to their owner's account. */
+export function withReserved(gate: Gate, reserved: Account): Gate {
+  const own = gate.accounts.find(({ id }) => id === reserved.id);
+  if (!own) return withAccount(gate, reserved);
+  return withAccount(gate, {
     ...reserved,
     slots: own.slots + reserved.slots,
     unsent: own.unsent + reserved.unsent,
@@ -194,32 +186,32 @@ export function withReserved(gate: Gate, reserved: Lease): Gate {
 
 /**
  * Without a cap, slots matter only to reports and to a cap that comes later. So a busy gate keeps them in pools,
- * leases that all executors with about the same deadline share, and does not grow with what is in flight.
+ * accounts that all executors with about the same deadline share, and does not grow with what is in flight.
  */
-export function poolFor({ leases }: Gate, until: number): Lease | undefined {
+export function poolFor({ accounts }: Gate, until: number): Account | undefined {
   const isBusy =
-    leases.length >= MOST_LEASES_WITHOUT_CAP || leases.some(({ id }) => id.startsWith(POOL_PREFIX));
+    accounts.length >= MOST_ACCOUNTS_WITHOUT_CAP || accounts.some(({ id }) => id.startsWith(POOL_PREFIX));
   const grains = Math.ceil(until / POOL_GRAIN_MS);
-  return isBusy ? leaseInFlight(POOL_PREFIX + grains.toString(36), 0, grains * POOL_GRAIN_MS) : undefined;
+  return isBusy ? accountInFlight(POOL_PREFIX + grains.toString(36), 0, grains * POOL_GRAIN_MS) : undefined;
 }
 
 /** One slot for each id. Unlike a report, this must not be repeated. */
 export function withoutPooledSlots(gate: Gate, poolIds: string[]): Gate {
   return poolIds.reduce((current, poolId) => {
-    const pool = current.leases.find(({ id }) => id === poolId);
-    return pool ? withLease(current, { ...pool, slots: pool.slots - 1 }) : current;
+    const pool = current.accounts.find(({ id }) => id === poolId);
+    return pool ? withAccount(current, { ...pool, slots: pool.slots - 1 }) : current;
   }, gate);
 }
 
 /** A reservation whose owner has gone silent counts as sent at its deadline, and its slots come back later. */
 export function withoutExpired(gate: Gate, now: number): Gate {
   const starts: Start[] = [];
-  const leases = gate.leases.flatMap((lease) => {
-    const isSilent = lease.unsent > 0 && now >= lease.sendBy + REPORT_GRACE_MS;
-    if (isSilent) starts.push([latestStartOf(lease), lease.unsent]);
-    if (now >= lease.until || (isSilent && lease.slots === 0)) return [];
-    return [isSilent ? { ...lease, unsent: 0 } : lease];
+  const accounts = gate.accounts.flatMap((account) => {
+    const isSilent = account.unsent > 0 && now >= account.sendBy + REPORT_GRACE_MS;
+    if (isSilent) starts.push([latestStartOf(account), account.unsent]);
+    if (now >= account.until || (isSilent && account.slots === 0)) return [];
+    return [isSilent ? { ...account, unsent: 0 } : account];
   });
   const kept = gate.kept && gate.kept.until > now ? gate.kept : undefined;
-  return withStarts({ ...gate, leases, kept }, starts);
+  return withStarts({ ...gate, accounts, kept }, starts);
 }

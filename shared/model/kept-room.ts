@@ -15,7 +15,7 @@ const SHORT_WAIT_MS = 10_000;
 /** For the other gate to get to the waiter. It doubles with each pass, since a fair gate's turn has no known length. */
 const MARGIN_MS = { first: 2000, longest: 600_000 };
 
-const lengthsOf = ({ windows }: Limits): number[] => windows.map(({ spanMs }) => spanMs);
+const lengthsOf = ({ windows }: Limits): number[] => windows.map(({ lengthMs }) => lengthMs);
 
 /**
  * Until when a gate keeps room for a waiter, by the room at its other gates. Undefined where that would make this

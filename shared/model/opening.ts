@@ -6,6 +6,6 @@ export type BlockedReason = (typeof BLOCKED_REASONS)[number];
 export interface Opening {
   /** Infinity if time alone makes none. */
   at: number;
-  /** False if it hangs on a lease, whose owner will most likely be back sooner. */
+  /** False if it hangs on an account, whose owner will most likely be back sooner. */
   isCertain: boolean;
 }

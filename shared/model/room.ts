@@ -1,4 +1,5 @@
 import { capOf, type Limits } from "../rules/policy-resolution.ts";
+import { AHEAD_MS, STALE_VIEW_MS } from "../rules/timings/gates.ts";
 import { sum } from "../runtime/collections.ts";
 import { type Demand, ONE_REQUEST } from "./demand.ts";
 import { type Chunk, countOf, type Gate, latestStartOf, type Start, slotsTakenAt } from "./gate.ts";
@@ -9,12 +10,6 @@ import { BLOCKED_REASONS, type BlockedReason, type Opening } from "./opening.ts"
  * When a gate has room, and why it has none, as pure functions. Number a tag's starts from 1, reservations last.
  * With N so far and a limit of L, a request of weight W may leave once start N - L + W is a whole window old.
  */
-
-/** How early a request may be reserved and claimed, so that nothing stands between its time and its first byte. */
-export const AHEAD_MS = 100;
-
-/** Just after a cap is set, an executor that has not seen it yet ends a request without telling the gate. */
-const UNGATED_POLL_MS = 400;
 
 /** Requests that began while the tag had no limits, and that the gate has not counted for good. */
 export interface Ungated {
@@ -64,9 +59,9 @@ function timelineOf({ gate, ungated }: GateView): Timeline {
   const entries = [
     ...counted.map(([at, count]) => ({ at, count, isCertain: true })),
     ...ungated.starts.map(([at, count]) => ({ at: unsealed(at), count, isCertain: true })),
-    ...gate.leases.map((lease) => ({
-      at: unsealed(latestStartOf(lease)),
-      count: lease.unsent,
+    ...gate.accounts.map((account) => ({
+      at: unsealed(latestStartOf(account)),
+      count: account.unsent,
       isCertain: false,
     })),
   ].sort((a, b) => a.at - b.at);
@@ -75,18 +70,18 @@ function timelineOf({ gate, ungated }: GateView): Timeline {
 }
 
 /** How many of the first starts have certainly left the window. */
-export function floorOf({ gate, history }: GateView, spanMs: number, now: number): number {
-  const page = history.get(spanMs);
-  const leftByLog = page ? page.totalBefore + countOf(page.starts.filter(([at]) => at <= now - spanMs)) : 0;
-  const leftBySealing = gate.sealedThrough <= now - spanMs ? gate.total - countOf(gate.recent) : 0;
-  return Math.max(gate.floors[spanMs] ?? 0, leftByLog, leftBySealing);
+export function floorOf({ gate, history }: GateView, lengthMs: number, now: number): number {
+  const page = history.get(lengthMs);
+  const leftByLog = page ? page.totalBefore + countOf(page.starts.filter(([at]) => at <= now - lengthMs)) : 0;
+  const leftBySealing = gate.sealedThrough <= now - lengthMs ? gate.total - countOf(gate.recent) : 0;
+  return Math.max(gate.floors[lengthMs] ?? 0, leftByLog, leftBySealing);
 }
 
 function startNumber(
   ordinal: number,
   timeline: Timeline,
   page: Chunk | undefined,
-  spanMs: number,
+  lengthMs: number,
   until: number,
 ): Opening {
   if (ordinal > timeline.logged) {
@@ -103,7 +98,7 @@ function startNumber(
     if (seen >= ordinal) return { at, isCertain: true };
   }
   // It lies past what was read: no room now, and worth another look when the page has left the window.
-  return { at: Math.max(page?.starts.at(-1)?.[0] ?? 0, until + 1 - spanMs), isCertain: true };
+  return { at: Math.max(page?.starts.at(-1)?.[0] ?? 0, until + 1 - lengthMs), isCertain: true };
 }
 
 function windowOpenings(
@@ -114,10 +109,10 @@ function windowOpenings(
   const timeline = timelineOf(view);
   const windows = limits.windows.map((window) => ({
     ...window,
-    floor: floorOf(view, window.spanMs, outlook.now),
+    floor: floorOf(view, window.lengthMs, outlook.now),
   }));
   return (ahead, weight) =>
-    windows.map(({ spanMs, limit, floor }) => {
+    windows.map(({ lengthMs, limit, floor }) => {
       // One that has become too heavy for its window needs all of it.
       const needed = ahead + Math.min(weight, Math.max(1, limit));
       if (needed > limit) return NEVER;
@@ -126,11 +121,11 @@ function windowOpenings(
       const { at, isCertain } = startNumber(
         ordinal,
         timeline,
-        view.history.get(spanMs),
-        spanMs,
+        view.history.get(lengthMs),
+        lengthMs,
         outlook.until,
       );
-      return { at: at + spanMs, isCertain };
+      return { at: at + lengthMs, isCertain };
     });
 }
 
@@ -138,9 +133,9 @@ function slotOpening({ gate, ungated }: GateView, cap: number, ahead: number, ou
   const beyond = outlook.until + 1;
   if (cap === Infinity || slotsTakenAt(gate) + ungated.inFlight + ahead < cap) return LONG_AGO;
   if (ungated.inFlight > 0 && ungated.mayEndUnheard)
-    return { at: Math.max(outlook.now + UNGATED_POLL_MS, beyond), isCertain: true };
+    return { at: Math.max(outlook.now + STALE_VIEW_MS, beyond), isCertain: true };
   return {
-    at: Math.max(Math.min(ungated.until, ...gate.leases.map(({ until }) => until)), beyond),
+    at: Math.max(Math.min(ungated.until, ...gate.accounts.map(({ until }) => until)), beyond),
     isCertain: false,
   };
 }
@@ -178,7 +173,7 @@ function keptAt({ kept, hold }: Gate, now: number): Gate["kept"] {
   return kept && kept.until > now && !hold ? kept : undefined;
 }
 
-/** Grants the demands in order, up to the first that does not fit. Every reason to wait is decided here. */
+/** Takes the demands in order, up to the first that does not fit. Every reason to wait is decided here. */
 export function roomOf(view: GateView, limits: Limits, demands: Demand[], outlook: Outlook): Room {
   const kept = keptAt(view.gate, outlook.now);
   if (!kept) return roomInOrder(view, limits, demands, outlook);
@@ -198,28 +193,28 @@ export function windowsToRead(view: GateView, limits: Limits, demands: Demand[],
   const { now, until } = outlook;
   const { logged, total } = timelineOf(view);
   const wanted = sum(demands.map(({ weight }) => weight)) + (keptAt(view.gate, now)?.weight ?? 0);
-  const needsPage = ({ spanMs, limit }: Limits["windows"][number]): boolean => {
+  const needsPage = ({ lengthMs, limit }: Limits["windows"][number]): boolean => {
     const lastNeeded = Math.min(logged, total + Math.min(wanted, limit) - limit);
-    if (total - limit + 1 > logged || lastNeeded <= floorOf(view, spanMs, now)) return false;
-    const page = view.history.get(spanMs);
+    if (total - limit + 1 > logged || lastNeeded <= floorOf(view, lengthMs, now)) return false;
+    const page = view.history.get(lengthMs);
     if (!page) return true;
-    const reachesFarEnough = (page.starts.at(-1)?.[0] ?? 0) + spanMs > until;
+    const reachesFarEnough = (page.starts.at(-1)?.[0] ?? 0) + lengthMs > until;
     return !reachesFarEnough && page.totalBefore + countOf(page.starts) < lastNeeded;
   };
-  return [...new Set(limits.windows.filter(needsPage).map(({ spanMs }) => spanMs))];
+  return [...new Set(limits.windows.filter(needsPage).map(({ lengthMs }) => lengthMs))];
 }
 
 /** Starts and reservations within the window. Needs a page of the log that was read at `now`. */
-export function usedIn(view: GateView, spanMs: number, now: number): number {
+export function usedIn(view: GateView, lengthMs: number, now: number): number {
   const { logged, entries } = timelineOf(view);
-  const inGate = sum(entries.filter(({ at }) => at > now - spanMs).map(({ count }) => count));
-  return inGate + Math.max(0, logged - floorOf(view, spanMs, now));
+  const inGate = sum(entries.filter(({ at }) => at > now - lengthMs).map(({ count }) => count));
+  return inGate + Math.max(0, logged - floorOf(view, lengthMs, now));
 }
 
 /** At least as much as there really is, judged without reading anything else. */
 export function mostRoomOf(gate: Gate, limits: Limits, demands: Demand[], now: number): Room {
   const view = { gate, ungated: NO_UNGATED, history: new Map() };
   const { logged } = timelineOf(view);
-  const floors = Object.fromEntries(limits.windows.map(({ spanMs }) => [spanMs, logged]));
+  const floors = Object.fromEntries(limits.windows.map(({ lengthMs }) => [lengthMs, logged]));
   return roomOf({ ...view, gate: { ...gate, floors } }, limits, demands, { now, until: now + AHEAD_MS });
 }

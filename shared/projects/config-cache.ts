@@ -1,11 +1,9 @@
+import { CONFIG_FRESH_MS } from "../rules/timings/gates.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { type PolicyItem, readPolicyItems } from "../store/policy-items.ts";
 import { persevere } from "../store/races.ts";
 import { type Config, itemTagsOf, readDocument, withItems } from "./config.ts";
-
-/** A changed policy or secret must bind within a second, claiming and sending included. */
-export const CONFIG_FRESH_MS = 500;
 
 /** One project's configuration during one executor invocation. Callers that need it at the same time share a read. */
 export class ConfigCache {

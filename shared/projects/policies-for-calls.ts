@@ -1,5 +1,5 @@
-import { CLOCK_SKEW_MS } from "../model/gate.ts";
 import type { PolicyIndex } from "../rules/policy-resolution.ts";
+import { CLOCK_SKEW_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
 import { readProject, saveProject } from "../store/projects.ts";

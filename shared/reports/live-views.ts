@@ -1,5 +1,4 @@
 import type { Trigger } from "../contract/replies.ts";
-import { readGates } from "../limits/read-gates.ts";
 import { limitsAt } from "../limits/tag-limits.ts";
 import { nextLookAt } from "../model/backlog.ts";
 import { demandAt, needsOf } from "../model/demand.ts";
@@ -12,6 +11,7 @@ import { isPending, type PendingRecord, type TriggerRecord } from "../model/trig
 import { type Config, readConfig } from "../projects/config.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
+import { readGates } from "../store/gates.ts";
 import { readViews } from "../triggers/read-views.ts";
 import { isoTime } from "../triggers/views.ts";
 import { withTrueNextRuns } from "./next-runs.ts";

@@ -1,11 +1,11 @@
 import type { Pause } from "../contract/flow-endpoints.ts";
-import { readGates } from "../limits/read-gates.ts";
 import { coversGate, type PauseRecord } from "../model/pause.ts";
 import { readConfig } from "../projects/config.ts";
 import { sum } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { readBacklogList } from "../store/backlog-list.ts";
+import { readGates } from "../store/gates.ts";
 import { isoTime, optionalTime } from "../triggers/views.ts";
 import { WaiterCounter } from "./count-waiting.ts";
 

@@ -1,7 +1,6 @@
 import { decodeCursor, encodeCursor, type Page } from "../contract/paging.ts";
 import type { TagStatus } from "../contract/replies.ts";
 import { STILL_UNLIMITED, withUngated } from "../limits/count-ungated.ts";
-import { readGate, readGates } from "../limits/read-gates.ts";
 import { limitsAt } from "../limits/tag-limits.ts";
 import { type Gate, slotsTakenAt, withoutExpired } from "../model/gate.ts";
 import { holdUnder, probeTimeOf } from "../model/hold.ts";
@@ -14,7 +13,7 @@ import { isTag } from "../rules/tags.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { readBacklogList } from "../store/backlog-list.ts";
-import { readHeldTags, readLogAfter } from "../store/gates.ts";
+import { readGate, readGates, readHeldTags, readLogAfter } from "../store/gates.ts";
 import { isoTime, optionalTime } from "../triggers/views.ts";
 import { NONE_WAITING, together, UNTAGGED, WaiterCounter, type Waiting } from "./count-waiting.ts";
 
@@ -27,15 +26,17 @@ async function useOf(
   const windows = isTag(stored.tag) ? limitsAt(config, stored.tag).windows : [];
   const { gate, ungated } = await withUngated(services, withoutExpired(stored, now), STILL_UNLIMITED);
   const pages = await allFinished(
-    windows.map(async ({ spanMs }) => [spanMs, await readLogAfter(services, gate, now - spanMs)] as const),
+    windows.map(
+      async ({ lengthMs }) => [lengthMs, await readLogAfter(services, gate, now - lengthMs)] as const,
+    ),
   );
   const view = { gate, ungated, history: new Map(pages) };
   return {
     inFlight: slotsTakenAt(gate) + ungated.inFlight,
-    windows: windows.map(({ name, spanMs, limit }) => ({
+    windows: windows.map(({ name, lengthMs, limit }) => ({
       window: name,
       limit,
-      used: usedIn(view, spanMs, now),
+      used: usedIn(view, lengthMs, now),
     })),
   };
 }

@@ -36,7 +36,7 @@ export function checkThroughput(throughput: Record<string, number>, name: string
       );
     }
     checkAtLeast(0, name, rate, `${name} rate for ${quote(window)}`);
-    if (throughputWindow(window, rate).spanMs > MAX_WINDOW_MS) {
+    if (throughputWindow(window, rate).lengthMs > MAX_WINDOW_MS) {
       const stretched = rate > 0 && rate < 1 ? ` after stretching for the rate ${rate}` : "";
       refuseField(name, `window ${quote(window)} must be ≤ 30 days${stretched}`);
     }

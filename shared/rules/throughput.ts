@@ -3,11 +3,11 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./durations.ts";
 export const MAX_WINDOWS = 8;
 export const MAX_WINDOW_MS = 30 * DAY_MS;
 
-/** At most `limit` starts in any `spanMs`. */
+/** At most `limit` starts in any `lengthMs`. */
 export interface ThroughputWindow {
   /** As the policy wrote it, such as `1s`. */
   name: string;
-  spanMs: number;
+  lengthMs: number;
   limit: number;
 }
 
@@ -19,7 +19,8 @@ const ROUNDING_ERROR_MS = 1e-5;
 
 /** A rate of 1 or more allows its whole part; a smaller one stretches the window until it allows one. */
 export function throughputWindow(name: string, rate: number): ThroughputWindow {
-  const spanMs = Number(name.slice(0, -1)) * (UNIT_MS[name.slice(-1)] ?? Number.NaN);
-  if (rate > 0 && rate < 1) return { name, spanMs: Math.ceil(spanMs / rate - ROUNDING_ERROR_MS), limit: 1 };
-  return { name, spanMs, limit: Math.floor(rate) };
+  const lengthMs = Number(name.slice(0, -1)) * (UNIT_MS[name.slice(-1)] ?? Number.NaN);
+  if (rate > 0 && rate < 1)
+    return { name, lengthMs: Math.ceil(lengthMs / rate - ROUNDING_ERROR_MS), limit: 1 };
+  return { name, lengthMs, limit: Math.floor(rate) };
 }

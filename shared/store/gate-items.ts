@@ -1,12 +1,9 @@
 import type { Backlog, BacklogState } from "../model/backlog.ts";
-import { type Gate, type Lease, leaseInFlight } from "../model/gate.ts";
+import { type Account, accountInFlight, type Gate } from "../model/gate.ts";
 
-/**
- * A gate as its item holds it. Every write is billed by size, so leases in flight are packed. Executors of two
- * releases share gates for a while after a deploy, so the shape is one that both judge rightly.
- */
-export interface StoredGate extends Omit<Gate, "leases" | "backlog"> {
-  leases: (Lease & { packed?: string })[];
+/** A gate as its item holds it, under the names of format 1. Every write is billed by size, so accounts in flight are packed. */
+export interface StoredGate extends Omit<Gate, "accounts" | "backlog"> {
+  leases: (Account & { packed?: string })[];
   backlog?: StoredBacklog;
 }
 
@@ -18,34 +15,34 @@ interface StoredBacklog extends Omit<Backlog, "id" | "state" | "drainer" | "look
   lookRequests?: number;
 }
 
-/** Only leases with an id of this length, or a pool's, are packed. The owner of any other must find it as it was. */
-export const LEASE_ID_LENGTH = 8;
+/** Only accounts with an id of this length, or a pool's, are packed. The owner of any other must find it as it was. */
+export const ACCOUNT_ID_LENGTH = 8;
 
-/** They travel as one lease with all their slots, and each as `id.earlier.slots`, its end counted back from the last. */
-function packed(leases: Lease[]): StoredGate["leases"] {
-  const isPackable = ({ id, unsent }: Lease): boolean => unsent === 0 && id.length <= LEASE_ID_LENGTH;
-  const inFlight = leases.filter(isPackable);
-  if (inFlight.length === 0) return leases;
+/** They travel as one account with all their slots, and each as `id.earlier.slots`, its end counted back from the last. */
+function packed(accounts: Account[]): StoredGate["leases"] {
+  const isPackable = ({ id, unsent }: Account): boolean => unsent === 0 && id.length <= ACCOUNT_ID_LENGTH;
+  const inFlight = accounts.filter(isPackable);
+  if (inFlight.length === 0) return accounts;
   const last = inFlight.reduce((latest, { until }) => Math.max(latest, until), 0);
   const texts = inFlight.map(
     ({ id, slots, until }) =>
       `${id}.${Math.floor(last - until).toString(36)}${slots === 1 ? "" : `.${slots}`}`,
   );
-  const all = leaseInFlight(
+  const all = accountInFlight(
     "",
     inFlight.reduce((total, { slots }) => total + slots, 0),
     last,
   );
-  return [...leases.filter((lease) => !isPackable(lease)), { ...all, packed: texts.join(" ") }];
+  return [...accounts.filter((account) => !isPackable(account)), { ...all, packed: texts.join(" ") }];
 }
 
-function unpacked(leases: StoredGate["leases"]): Lease[] {
-  return leases.flatMap(
-    (lease) =>
-      lease.packed?.split(" ").map((text) => {
+function unpacked(accounts: StoredGate["leases"]): Account[] {
+  return accounts.flatMap(
+    (account) =>
+      account.packed?.split(" ").map((text) => {
         const [id = "", earlier = "0", slots = "1"] = text.split(".");
-        return leaseInFlight(id, Number(slots), lease.until - Number.parseInt(earlier, 36));
-      }) ?? lease,
+        return accountInFlight(id, Number(slots), account.until - Number.parseInt(earlier, 36));
+      }) ?? account,
   );
 }
 
@@ -68,33 +65,14 @@ function stateOf({ drainer, armedFor = Infinity, backupAt = Infinity }: StoredBa
 }
 
 function backlogOf(stored: StoredBacklog): Backlog {
-  const {
-    episode,
-    oldestAt,
-    drainer,
-    closing,
-    lastGroup,
-    firstRank,
-    lookRequests = 0,
-    isLookRequested,
-  } = stored;
-  return {
-    id: episode,
-    state: stateOf(stored),
-    oldestAt,
-    drainer: drainer?.id,
-    closing,
-    lastGroup,
-    firstRank,
-    lookRequests,
-    isLookRequested,
-  };
+  const { episode, drainer, armedFor: _, backupAt: __, lookRequests = 0, ...rest } = stored;
+  return { ...rest, id: episode, state: stateOf(stored), drainer: drainer?.id, lookRequests };
 }
 
-export function toStoredGate(gate: Gate): StoredGate {
-  return { ...gate, leases: packed(gate.leases), backlog: gate.backlog && storedBacklog(gate.backlog) };
+export function toStoredGate({ accounts, backlog, ...gate }: Gate): StoredGate {
+  return { ...gate, leases: packed(accounts), backlog: backlog && storedBacklog(backlog) };
 }
 
-export function fromStoredGate(stored: StoredGate): Gate {
-  return { ...stored, leases: unpacked(stored.leases), backlog: stored.backlog && backlogOf(stored.backlog) };
+export function fromStoredGate({ leases, backlog, ...stored }: StoredGate): Gate {
+  return { ...stored, accounts: unpacked(leases), backlog: backlog && backlogOf(backlog) };
 }

@@ -1,7 +1,8 @@
 import { type Backlog, nextLookAt } from "../model/backlog.ts";
 import { type Chunk, countOf, emptyGate, type Gate } from "../model/gate.ts";
 import { sortableTime } from "../model/stored.ts";
-import { DAY_MS, MINUTE_MS } from "../rules/durations.ts";
+import { MINUTE_MS } from "../rules/durations.ts";
+import { STARTS_KEPT_MS } from "../rules/timings/gates.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { putItems, readRecords } from "./batches.ts";
@@ -10,9 +11,6 @@ import { fromStoredGate, type StoredGate, toStoredGate } from "./gate-items.ts";
 import { type Attributes, fromItem, saveRecord, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
 import { allShards, queryItems, shardOf } from "./queries.ts";
 
-/** A day longer than the longest window. */
-export const STARTS_KEPT_MS = 31 * DAY_MS;
-
 const BACKLOG_SHARDS = 4;
 const CHUNKS_PER_READ = 12;
 
@@ -20,18 +18,18 @@ const keyOf = (projectId: string, tag: string): TableKey => soleItem(`G#${projec
 const logOf = ({ projectId, tag }: Gate): string => `H#${projectId}#${tag}`;
 const heldOf = (projectId: string): string => `held#${projectId}`;
 
-export async function readStoredGates(
-  services: Services,
-  projectId: string,
-  tags: string[],
-): Promise<Gate[]> {
+/** In the order of the tags. A tag that never had a gate gets an empty one. */
+export async function readGates(services: Services, projectId: string, tags: string[]): Promise<Gate[]> {
   const stored = await readRecords<StoredGate>(
     services,
     tags.map((tag) => keyOf(projectId, tag)),
   );
-  return tags.map((tag, at) =>
-    fromStoredGate(stored[at] ?? { ...emptyGate(projectId, tag), backlog: undefined }),
-  );
+  return tags.map((tag, at) => (stored[at] ? fromStoredGate(stored[at]) : emptyGate(projectId, tag)));
+}
+
+export async function readGate(services: Services, projectId: string, tag: string): Promise<Gate> {
+  const [gate = emptyGate(projectId, tag)] = await readGates(services, projectId, [tag]);
+  return gate;
 }
 
 function backlogAttributes(backlog: Backlog, pk: string): Attributes {

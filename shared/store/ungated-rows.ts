@@ -1,6 +1,6 @@
+import { STARTS_KEPT_MS } from "../rules/timings/gates.ts";
 import type { Services } from "../runtime/services.ts";
 import { putItems } from "./batches.ts";
-import { STARTS_KEPT_MS } from "./gates.ts";
 import { fromItem, toItem, ttlAt } from "./items.ts";
 import { queryItems } from "./queries.ts";
 

@@ -1,12 +1,12 @@
 import { decodeCursor, encodeCursor } from "../contract/paging.ts";
 import type { Trigger } from "../contract/replies.ts";
-import { CLOCK_SKEW_MS } from "../model/gate.ts";
 import {
   type DeliveryRecord,
   filteredOutcomeOf,
   isCancellable,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { CLOCK_SKEW_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import { digest } from "../runtime/ids.ts";

@@ -1,8 +1,8 @@
 import { owing, withTicketSpent } from "../model/follow-ups.ts";
-import { CLOCK_SKEW_MS } from "../model/gate.ts";
 import { orderRankOf, positionAt } from "../model/ticket.ts";
 import { type DeliveryRecord, isUnfinished, type TriggerRecord } from "../model/trigger.ts";
 import { orderedAmong } from "../projects/ordered-tags.ts";
+import { CLOCK_SKEW_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { timeOfId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";

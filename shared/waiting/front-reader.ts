@@ -2,14 +2,13 @@ import { type Backlog, isAsSeen } from "../model/backlog.ts";
 import { type Front, oldestFirst, type Page } from "../model/front.ts";
 import { AFTER_FAIR_MARKERS, isMarker, isWaiter, type Row, type Waiter } from "../model/line.ts";
 import { isInTurn, type PendingRecord } from "../model/trigger.ts";
+import { STALE_VIEW_MS } from "../rules/timings/gates.ts";
 import type { Services } from "../runtime/services.ts";
 import { readLine } from "../store/lines.ts";
 import { readTriggers } from "../store/triggers.ts";
 import { readFairFront } from "./read-fair-front.ts";
 import { readOldestParkedLines } from "./read-parked-lines.ts";
 
-/** A newcomer that is due earlier than the rows at hand is overtaken for at most this long. */
-const PAGE_FRESH_MS = 400;
 /** Read beyond what there is room for, so that a freed slot is refilled without a read. */
 const EXTRA_ROWS = 12;
 /** Markers can pile up at one position. While a round finds nothing else, pages grow to this. */
@@ -93,7 +92,7 @@ export class FrontReader {
     const page = this.#page;
     const isEnough = page && (page.rows.length >= wanted || (page.isWholeLine && page.rows.length > 0));
     // A page with markers serves once, since an older part of their lines may be parked here at any time.
-    const isFresh = page && now - page.readAt < PAGE_FRESH_MS && !page.rows.some(isMarker);
+    const isFresh = page && now - page.readAt < STALE_VIEW_MS && !page.rows.some(isMarker);
     if (isEnough && isFresh && isAsSeen(backlog, page.seen)) return page;
     const limit = wanted + this.#extraRows;
     const rows = await readLine(this.#services, this.#projectId, [this.#tag], limit, after);

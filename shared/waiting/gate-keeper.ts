@@ -74,7 +74,7 @@ export class GateKeeper {
     );
   }
 
-  /** If it fails, the gate is left to the sweeper, and this executor's lease to its deadline. */
+  /** If it fails, the gate is left to the sweeper, and this executor's account to its deadline. */
   async #loop(): Promise<void> {
     const { services } = this.#executor;
     const { clock } = services;

@@ -14,8 +14,8 @@ import { ONE_REQUEST } from "../model/demand.ts";
 import type { Gate } from "../model/gate.ts";
 import { holdUnder } from "../model/hold.ts";
 import { firstRankOf } from "../model/line.ts";
-import { AHEAD_MS } from "../model/room.ts";
 import type { Config } from "../projects/config.ts";
+import { BETWEEN_LOOKS_MS, LOOK_AHEAD_MS } from "../rules/timings/gates.ts";
 import { randomToken } from "../runtime/random.ts";
 import { unlistBacklogs } from "../store/backlog-list.ts";
 import { sendToLongLane } from "../wake-ups/long-lane.ts";
@@ -23,11 +23,6 @@ import { delaySeconds } from "../wake-ups/queue.ts";
 import { wake } from "../wake-ups/wake.ts";
 import type { Executor, Lane } from "./executor.ts";
 import type { GateKeeper } from "./gate-keeper.ts";
-
-/** A drainer comes back this long before there is room, and reserves all that opens within `AHEAD_MS`. */
-const LOOK_AHEAD_MS = AHEAD_MS / 2;
-/** The least time between two looks that start nobody. */
-export const BETWEEN_LOOKS_MS = 25;
 
 /** What the leaver still has to do: look again itself, or see to the wake-up that it has armed the gate for. */
 interface Sequel {

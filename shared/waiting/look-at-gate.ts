@@ -7,11 +7,12 @@ import type { Gate } from "../model/gate.ts";
 import { holdUnder } from "../model/hold.ts";
 import type { Config } from "../projects/config.ts";
 import type { Limits } from "../rules/policy-resolution.ts";
+import { BETWEEN_LOOKS_MS } from "../rules/timings/gates.ts";
 import { mostWritesAtOnce } from "../store/pacing.ts";
 import type { Executor } from "./executor.ts";
 import type { GateKeeper } from "./gate-keeper.ts";
 import type { GateKeepers } from "./gate-keepers.ts";
-import { BETWEEN_LOOKS_MS, closeBacklog, leaveGate } from "./leave-gate.ts";
+import { closeBacklog, leaveGate } from "./leave-gate.ts";
 import { serveRound } from "./serve-round.ts";
 
 const MOST_PER_ROUND = 100;

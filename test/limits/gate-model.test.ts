@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GateSession } from "../../shared/limits/gate-session.ts";
-import { CLOCK_SKEW_MS, SEEN_WITHIN_MS, SEND_WITHIN_MS } from "../../shared/model/gate.ts";
-import { AHEAD_MS } from "../../shared/model/room.ts";
+import { AHEAD_MS, CLOCK_SKEW_MS, SEEN_WITHIN_MS, SEND_WITHIN_MS } from "../../shared/rules/timings/gates.ts";
 import { sum } from "../../shared/runtime/collections.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -13,7 +12,7 @@ const config = { pauses: [], head: { revision: 0, changedAt: 0 } };
 const limitsArbitrary = fc.record({
   windows: fc.array(
     fc.record({
-      spanMs: fc.constantFrom(1000, 3000, 20_000, 60_000, 3_600_000),
+      lengthMs: fc.constantFrom(1000, 3000, 20_000, 60_000, 3_600_000),
       limit: fc.integer({ min: 1, max: 90 }),
     }),
     { maxLength: 3 },
@@ -50,8 +49,8 @@ function roomInModel({ starts, slots }, limits, demands, now: number, bound: "ea
   const free = (limits.maxConcurrent ?? Infinity) - slots.filter(({ until }) => until > now).length;
   const fits = ({ weight }, n: number) =>
     n < free &&
-    limits.windows.every(({ spanMs, limit }) => {
-      const used = weightOf(starts.filter((start) => start[bound] > now + AHEAD_MS - spanMs));
+    limits.windows.every(({ lengthMs, limit }) => {
+      const used = weightOf(starts.filter((start) => start[bound] > now + AHEAD_MS - lengthMs));
       return used + weightOf(demands.slice(0, n)) + Math.min(weight, limit) <= limit;
     });
   const firstRefused = demands.findIndex((demand, n) => !fits(demand, n));
@@ -105,8 +104,8 @@ test("a gate grants what a plain model does, over random policies, weights, arri
         if (fate !== "sent" || n >= refunds) {
           await world.advanceTo(Math.max(permit.notBefore, world.clock.now() + 10));
           const at = world.clock.now();
-          for (const { spanMs, limit } of limits.windows) {
-            const used = weightOf(model.starts.filter(({ earliest }) => earliest > at - spanMs));
+          for (const { lengthMs, limit } of limits.windows) {
+            const used = weightOf(model.starts.filter(({ earliest }) => earliest > at - lengthMs));
             expect(used + Math.min(weight, limit)).toBeLessThanOrEqual(limit);
           }
           permit.started(at);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { emptyGate, leaseInFlight } from "../../shared/model/gate.ts";
+import { accountInFlight, emptyGate } from "../../shared/model/gate.ts";
 import { fromStoredGate, toStoredGate } from "../../shared/store/gate-items.ts";
 import { MINUTE, mostInFlight, SECOND } from "../support/world.ts";
 import { competingWorld, scheduleEach } from "./competing.ts";
@@ -53,14 +53,14 @@ test.each([undefined, "fail-after", "fail-late", "deny-after"])(
   },
 );
 
-test("leases come back from the store as they went in", () => {
-  const lease = fc
+test("accounts come back from the store as they went in", () => {
+  const account = fc
     .tuple(fc.stringMatching(/^[\w-]{8}$/), fc.integer({ min: 1, max: 200 }), fc.nat(4_000_000))
-    .map(([id, slots, ms]) => leaseInFlight(id, slots, 1_900_000_000_000 + ms));
-  const holds = (leases) => {
-    const stored = toStoredGate({ ...emptyGate("p", "t"), leases });
+    .map(([id, slots, ms]) => accountInFlight(id, slots, 1_900_000_000_000 + ms));
+  const holds = (accounts) => {
+    const stored = toStoredGate({ ...emptyGate("p", "t"), accounts });
     expect(stored.leases).toHaveLength(1);
-    expect(fromStoredGate(JSON.parse(JSON.stringify(stored))).leases).toEqual(leases);
+    expect(fromStoredGate(JSON.parse(JSON.stringify(stored))).accounts).toEqual(accounts);
   };
-  fc.assert(fc.property(fc.array(lease, { minLength: 1 }), holds), { seed: 20_290_601 });
+  fc.assert(fc.property(fc.array(account, { minLength: 1 }), holds), { seed: 20_290_601 });
 });

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { type Marker, markerFor, type Waiter } from "../../shared/model/line.ts";
 import { sortableTime } from "../../shared/model/stored.ts";
 import { readConfig } from "../../shared/projects/config.ts";
-import { readStoredGates } from "../../shared/store/gates.ts";
+import { readGates } from "../../shared/store/gates.ts";
 import { readLine, writeRows } from "../../shared/store/lines.ts";
 import { advanceLines } from "../../shared/waiting/advance-lines.ts";
 import type { Executor } from "../../shared/waiting/executor.ts";
@@ -74,7 +74,7 @@ test("a line moves to the gate that refused it, which knows of it before the old
     times: Infinity,
   });
   await expect(round([], [[FIRST, "b"]])).rejects.toThrow();
-  const [gate] = await world.run(readStoredGates(world.services, world.projectId, ["b"]));
+  const [gate] = await world.run(readGates(world.services, world.projectId, ["b"]));
   expect([gate.backlog?.oldestAt, await dueAtsAt("a"), await dueAtsAt("b")]).toEqual([1000, [1000], [1000]]);
 
   denial.remove();

@@ -17,9 +17,9 @@ describe("a tag's limits", () => {
     ["21s", 0.7, 30_000, 1],
     ["30d", 1, 2_592_000_000, 1],
     ["1s", 0, 1000, 0],
-  ])("read %s at the rate %d as %d ms that allow %d", (name, rate, spanMs, limit) => {
+  ])("read %s at the rate %d as %d ms that allow %d", (name, rate, lengthMs, limit) => {
     const index = indexOf({ tag: "t", throughput: { [name]: rate } });
-    expect(limitsOf(index, "t")).toStrictEqual({ windows: [{ name, spanMs, limit }] });
+    expect(limitsOf(index, "t")).toStrictEqual({ windows: [{ name, lengthMs, limit }] });
   });
 
   it("may be a cap alone", () => {

@@ -45,8 +45,10 @@ export function limitsIn({ limitsByPolicy }: Era, tag: string) {
     ...limitsByPolicy[tag],
   };
   const windows = Object.entries(throughput).map(([name, rate]) => {
-    const spanMs = Number.parseInt(name, 10) * SECOND;
-    return rate > 0 && rate < 1 ? { spanMs: spanMs / rate, limit: 1 } : { spanMs, limit: Math.floor(rate) };
+    const lengthMs = Number.parseInt(name, 10) * SECOND;
+    return rate > 0 && rate < 1
+      ? { lengthMs: lengthMs / rate, limit: 1 }
+      : { lengthMs, limit: Math.floor(rate) };
   });
   const isRated = windows.length > 0;
   if (!isRated && !maxConcurrent && Object.keys(flow).length === 0) return undefined;

@@ -1,5 +1,6 @@
 /** An erased trigger starts no attempt, leaves nothing in the table, and was one that somebody asked to erase. */
-import { AHEAD_MS } from "../../../shared/model/room.ts";
+
+import { AHEAD_MS } from "../../../shared/rules/timings/gates.ts";
 import { tracesOf } from "../../support/table-traces.ts";
 import { claimedFor, type Evidence } from "../evidence.ts";
 

@@ -1,6 +1,6 @@
 /** Promises 4 and 5, which can be told apart from a fault's delays and repeats only in a run with no fault. */
-import { CLOCK_SKEW_MS } from "../../../shared/model/gate.ts";
-import { AHEAD_MS } from "../../../shared/model/room.ts";
+
+import { AHEAD_MS, CLOCK_SKEW_MS } from "../../../shared/rules/timings/gates.ts";
 import { SECOND } from "../../support/world.ts";
 import { SETTINGS_TAGS } from "../definitions.ts";
 import type { Evidence } from "../evidence.ts";
@@ -23,7 +23,7 @@ const MOST_CALLS_PER_FURTHER_ORDER = 10;
 
 /** When one of the tag's limits can have gained room. */
 function openingsOf({ sends, eras }: Evidence, tag: string, except) {
-  const spansMs = eras.flatMap((era) => limitsIn(era, tag)?.windows.map(({ spanMs }) => spanMs) ?? []);
+  const lengthsMs = eras.flatMap((era) => limitsIn(era, tag)?.windows.map(({ lengthMs }) => lengthMs) ?? []);
   const others = sends.filter((send) => send !== except && send.definition.tags.includes(tag));
   const limitedEras = eras.filter((era) => limitsIn(era, tag));
   if (limitedEras.length === 0) return [];
@@ -32,7 +32,7 @@ function openingsOf({ sends, eras }: Evidence, tag: string, except) {
     ...others.flatMap(({ at, endedAt }) => [
       at,
       endedAt,
-      ...spansMs.flatMap((spanMs) => [at + spanMs, at + spanMs + 150]),
+      ...lengthsMs.flatMap((lengthMs) => [at + lengthMs, at + lengthMs + 150]),
     ]),
     // Those behind a heavy one get their room in the same round as it, and need not wait for its moment.
     ...others.filter(({ definition }) => definition.weights?.[tag] > 1).map(({ at }) => at - AHEAD_MS),

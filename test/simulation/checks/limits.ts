@@ -1,5 +1,6 @@
 /** Promise 3: every request, as the target saw it, fits the limits of a policy that could bind it. */
-import { CLOCK_SKEW_MS } from "../../../shared/model/gate.ts";
+
+import { CLOCK_SKEW_MS } from "../../../shared/rules/timings/gates.ts";
 import { sum } from "../../../shared/runtime/collections.ts";
 import { SECOND } from "../../support/world.ts";
 import type { Evidence } from "../evidence.ts";
@@ -41,11 +42,11 @@ export function* checkLimits({ plan, sends, eras, storm, spreadMs, time }: Evide
         const { windows = [], maxConcurrent = Infinity } = limitsIn(era, tag) ?? {};
         const open = 1 + earlier.filter(({ endedAt }) => endedAt > send.at).length;
         if (open > maxConcurrent) return `${open} in flight, with a cap of ${maxConcurrent}`;
-        for (const { spanMs, limit } of windows) {
-          const within = earlier.filter(({ at }) => send.at - at < spanMs - excessSkewMs);
+        for (const { lengthMs, limit } of windows) {
+          const within = earlier.filter(({ at }) => send.at - at < lengthMs - excessSkewMs);
           // One that is too heavy for a window that has shrunk may go alone.
           const count = Math.min(weightOf(send), Math.max(1, limit)) + sum(within.map(weightOf));
-          if (count > limit) return `${count} within ${spanMs} ms, with a limit of ${limit}`;
+          if (count > limit) return `${count} within ${lengthMs} ms, with a limit of ${limit}`;
         }
         return undefined;
       };

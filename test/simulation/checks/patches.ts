@@ -2,7 +2,8 @@
  * Each partial edit adds a header of its own, which every later attempt must have. That the rest is kept is shown
  * by the other checks, which judge a request by the whole edit that defined it.
  */
-import { AHEAD_MS } from "../../../shared/model/room.ts";
+
+import { AHEAD_MS } from "../../../shared/rules/timings/gates.ts";
 import { claimedFor, type Evidence } from "../evidence.ts";
 
 export function* checkPatches({ operations, triggers, triggerById, history, spreadMs, time }: Evidence) {

@@ -1,5 +1,6 @@
 /** A cron's pause and resume, extra runs, and runs that are skipped because they would overlap. */
-import { AHEAD_MS } from "../../../shared/model/room.ts";
+
+import { AHEAD_MS } from "../../../shared/rules/timings/gates.ts";
 import { groupBy } from "../../../shared/runtime/collections.ts";
 import { SECOND } from "../../support/world.ts";
 import type { Stage } from "../definitions.ts";

@@ -24,7 +24,7 @@ export function LimitUse({ status: { policy, windows, inFlight } }: { status: Ta
         .filter(({ limit }) => limit > 0)
         .map(({ window, used, limit }) => {
           const rate = policy?.throughput?.[window] ?? limit;
-          const name = `per ${rate < 1 ? formatMs(throughputWindow(window, rate).spanMs) : window}`;
+          const name = `per ${rate < 1 ? formatMs(throughputWindow(window, rate).lengthMs) : window}`;
           return <Meter key={window} name={name} used={used} limit={limit} />;
         })}
       {maxConcurrent !== null && <Meter name="in flight" used={inFlight} limit={maxConcurrent} />}

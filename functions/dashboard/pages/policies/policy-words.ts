@@ -22,8 +22,8 @@ export function hasRateOfZero(policy: PolicySettings | null | undefined): boolea
 
 /** What the window allows, which for a rate with a fraction is not what was written. */
 export function windowInWords(name: string, rate: number): string {
-  const { limit, spanMs } = throughputWindow(name, rate);
-  return `${formatCount(limit)} per ${rate > 0 && rate < 1 ? formatMs(spanMs) : name}`;
+  const { limit, lengthMs } = throughputWindow(name, rate);
+  return `${formatCount(limit)} per ${rate > 0 && rate < 1 ? formatMs(lengthMs) : name}`;
 }
 
 export function limitsInWords({ throughput, maxConcurrent }: PolicySettings): string[] {

@@ -1,7 +1,8 @@
 import { capOf, type Limits } from "../rules/policy-resolution.ts";
+import { SEND_WITHIN_MS } from "../rules/timings/gates.ts";
 import { sum } from "../runtime/collections.ts";
 import type { Demand } from "./demand.ts";
-import { type Gate, poolFor, type Report, SEND_WITHIN_MS, withReserved } from "./gate.ts";
+import { type Gate, poolFor, type Report, withReserved } from "./gate.ts";
 import { holdUnder, type Probe, type Probing, probing } from "./hold.ts";
 import { shortPosition } from "./ticket.ts";
 
@@ -14,11 +15,11 @@ export interface Application {
 }
 
 /** The terms on which the first of the demands may go. */
-export interface Terms {
+export interface PermitTerms {
   /** When each of them may leave. */
   times: number[];
   sendBy: number;
-  /** Set if their slots are in a pool instead of the executor's lease. */
+  /** Set if their slots are in a pool instead of the executor's account. */
   poolId?: string;
   /** Set if the tag is held, and the one request is its probe. */
   probe?: Probe;
@@ -26,13 +27,13 @@ export interface Terms {
 }
 
 /** Enters at the gate the requests that it has room for. */
-export function granted(
+export function withPermits(
   { gate: before, times }: { gate: Gate; times: number[] },
   { limits, demands, longestFlightMs }: Application,
   { id, startCount }: Pick<Report, "id" | "startCount">,
   probeId: string,
   now: number,
-): { gate: Gate; grant: Terms } {
+): { gate: Gate; terms: PermitTerms } {
   const slots = times.length;
   const sendBy = now + SEND_WITHIN_MS;
   const until = sendBy + longestFlightMs;
@@ -51,7 +52,7 @@ export function granted(
   const ticket = limits.isOrdered && demands[0]?.ticket;
   if (ticket) gate = { ...gate, lastTicket: shortPosition(ticket.position) };
 
-  const lengths = limits.windows.map(({ spanMs }) => spanMs);
+  const lengths = limits.windows.map(({ lengthMs }) => lengthMs);
   const unsealedMs = Math.min(Math.max(...lengths), Math.max(until - now, gate.weighing?.unsealedMs ?? 0));
   gate = { ...gate, weighing: limits.weightFrom && { unsealedMs, shortestWindowMs: Math.min(...lengths) } };
 
@@ -63,5 +64,5 @@ export function granted(
     number: (hold.refusedProbes ?? 0) + 1,
     acceptedAt: gate.acceptedAt,
   };
-  return { gate, grant: { times, sendBy, poolId: pool?.id, probe, probing: told } };
+  return { gate, terms: { times, sendBy, poolId: pool?.id, probe, probing: told } };
 }
