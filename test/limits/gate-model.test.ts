@@ -7,7 +7,7 @@ import { createWorld } from "../support/world.ts";
 
 const FLIGHT_MS = 31_000;
 const EXECUTORS = 8;
-const config = { pauses: [], head: { revision: 0, changedAt: 0 } };
+const config = { pauses: [], items: new Map(), head: { revision: 0, changedAt: 0 } };
 
 const limitsArbitrary = fc.record({
   windows: fc.array(
