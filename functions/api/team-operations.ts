@@ -4,10 +4,9 @@ import type { Operations } from "../../shared/http/http-handler.ts";
 import { apiUrlOf } from "../../shared/http/incoming-request.ts";
 import { createPortalKey } from "../../shared/projects/projects.ts";
 import { listAuditEntries } from "../../shared/reports/audit.ts";
-import { SECOND_MS } from "../../shared/rules/durations.ts";
+import { isoTime, SECOND_MS } from "../../shared/rules/durations.ts";
 import { resolvePeriod } from "../../shared/rules/periods.ts";
 import type { Services } from "../../shared/runtime/services.ts";
-import { isoTime } from "../../shared/triggers/views.ts";
 import { checkOneTag } from "./trigger-filter.ts";
 
 export function teamOperations(

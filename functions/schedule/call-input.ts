@@ -1,9 +1,9 @@
-import { carriesBody } from "../../shared/contract/endpoint.ts";
 import type { SCHEDULE_ENDPOINTS } from "../../shared/contract/schedule-endpoints.ts";
 import type { Call } from "../../shared/http/checked-call.ts";
 import { refuse } from "../../shared/rules/refusal.ts";
 import { byField, FIELD_LIST, TRIGGER_FIELDS } from "../../shared/rules/trigger-fields.ts";
 import type { Method, TriggerInput } from "../../shared/rules/trigger-input.ts";
+import { carriesBody } from "../../shared/rules/trigger-input.ts";
 import type { TargetGuard } from "../../shared/sending/target-guard.ts";
 import { headersOfCall } from "./forwarded-headers.ts";
 import { type GivenTrigger, inputOf } from "./trigger-input.ts";

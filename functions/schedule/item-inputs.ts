@@ -1,9 +1,9 @@
 import type * as v from "valibot";
-import { carriesBody } from "../../shared/contract/endpoint.ts";
 import type { ItemSchema } from "../../shared/contract/requests.ts";
 import { MAX_BODY_BYTES } from "../../shared/contract/size-limits.ts";
 import { refuseField } from "../../shared/rules/refusal.ts";
 import type { TriggerInput } from "../../shared/rules/trigger-input.ts";
+import { carriesBody } from "../../shared/rules/trigger-input.ts";
 import type { TargetGuard } from "../../shared/sending/target-guard.ts";
 import { headersOfItem } from "./forwarded-headers.ts";
 import { inputOf } from "./trigger-input.ts";

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import * as v from "valibot";
-import { isJsonObject } from "../../shared/rules/text-schemas.ts";
+import { isJsonObject } from "../../shared/runtime/json.ts";
 import { PACKAGE_ROOT } from "./package-root.ts";
 
 /** Of a schema, or of an entry of a table of fields. */

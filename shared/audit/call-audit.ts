@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AuditAction, AuditEntry } from "../contract/audit.ts";
-import { ApiError } from "../runtime/errors.ts";
+import { isRefusal } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import {
@@ -88,7 +88,7 @@ export class CallAudit {
       await this.#settle().catch(() => undefined);
       return result;
     } catch (error) {
-      if (error instanceof ApiError && error.tag !== "Unavailable" && !followsDoubtfulWrite(error)) {
+      if (isRefusal(error) && !followsDoubtfulWrite(error)) {
         this.withdraw();
         await this.#settle().catch(() => undefined);
       }

@@ -6,13 +6,12 @@ import type { CallOptions } from "./types.ts";
 export class Alerts extends Endpoints {
   /** The URL gets one POST after each minute with bad news. It replaces any other. */
   async put(alerts: NewAlerts, options?: CallOptions): Promise<AlertSettings> {
-    const call = { ...options, json: alerts };
-    return (await this.transport.call<{ alerts: AlertSettings }>("PUT", "/alerts", call)).alerts;
+    return this.transport.one("alerts", "PUT", "/alerts", { ...options, json: alerts });
   }
 
   /** Null if the project has none. */
   async get(options?: CallOptions): Promise<AlertSettings | null> {
-    return (await this.transport.call<{ alerts: AlertSettings | null }>("GET", "/alerts", options)).alerts;
+    return this.transport.one("alerts", "GET", "/alerts", options);
   }
 
   /** Sends one now. It worked if `responseStatus` is 2xx. */

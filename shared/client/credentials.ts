@@ -24,7 +24,7 @@ export class Keys extends Endpoints {
   }
 
   async revoke(id: string, options?: CallOptions): Promise<void> {
-    await this.transport.call("DELETE", `/keys/${segment(id)}`, { ...options, repeat: "refused" });
+    await this.transport.delete(`/keys/${segment(id)}`, options);
   }
 }
 
@@ -54,7 +54,7 @@ export class SigningSecrets extends Endpoints {
   }
 
   async delete(id: string, options?: CallOptions): Promise<void> {
-    await this.transport.call("DELETE", `/signing-secrets/${segment(id)}`, { ...options, repeat: "refused" });
+    await this.transport.delete(`/signing-secrets/${segment(id)}`, options);
   }
 }
 
@@ -62,14 +62,13 @@ export class SigningSecrets extends Endpoints {
 export class Credentials extends Endpoints {
   /** Replaces any credential of the same prefix and tag. Requests that are already scheduled get it too. */
   async put(credential: NewCredential, options?: CallOptions): Promise<Credential> {
-    const call = { ...options, json: credential };
-    return (await this.transport.call<{ credential: Credential }>("POST", "/credentials", call)).credential;
+    return this.transport.one("credential", "POST", "/credentials", { ...options, json: credential });
   }
 
   /** Keeps the headers or fields that `changes` leaves out. Null removes one. */
   async update(id: string, changes: CredentialChanges, options?: CallOptions): Promise<Credential> {
-    const [path, call] = [`/credentials/${segment(id)}`, { ...options, json: changes }];
-    return (await this.transport.call<{ credential: Credential }>("PATCH", path, call)).credential;
+    const path = `/credentials/${segment(id)}`;
+    return this.transport.one("credential", "PATCH", path, { ...options, json: changes });
   }
 
   list({ tag, ...options }: SecretListOptions = {}): Listing<Credential> {
@@ -77,6 +76,6 @@ export class Credentials extends Endpoints {
   }
 
   async delete(id: string, options?: CallOptions): Promise<void> {
-    await this.transport.call("DELETE", `/credentials/${segment(id)}`, { ...options, repeat: "refused" });
+    await this.transport.delete(`/credentials/${segment(id)}`, options);
   }
 }

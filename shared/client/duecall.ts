@@ -13,7 +13,7 @@ import { toJsonItem } from "./items.ts";
 import { Pauses } from "./pauses.ts";
 import { Policies, Tags } from "./policies.ts";
 import { Audit, PortalKeys } from "./team.ts";
-import { headerText, Transport } from "./transport.ts";
+import { Endpoints, headerText, Transport } from "./transport.ts";
 import { Executions, Triggers } from "./triggers.ts";
 import type {
   CallOptions,
@@ -28,36 +28,22 @@ import type {
 } from "./types.ts";
 
 /** The client of one project's API. */
-export class Duecall {
-  readonly url: string;
-  readonly triggers: Triggers;
-  readonly executions: Executions;
-  readonly policies: Policies;
-  readonly tags: Tags;
-  readonly pauses: Pauses;
-  readonly keys: Keys;
-  readonly credentials: Credentials;
-  readonly signingSecrets: SigningSecrets;
-  readonly alerts: Alerts;
-  readonly audit: Audit;
-  readonly portalKeys: PortalKeys;
-  readonly #transport: Transport;
+export class Duecall extends Endpoints {
+  readonly url: string = this.transport.url;
+  readonly triggers = new Triggers(this.transport);
+  readonly executions = new Executions(this.transport);
+  readonly policies = new Policies(this.transport);
+  readonly tags = new Tags(this.transport);
+  readonly pauses = new Pauses(this.transport);
+  readonly keys = new Keys(this.transport);
+  readonly credentials = new Credentials(this.transport);
+  readonly signingSecrets = new SigningSecrets(this.transport);
+  readonly alerts = new Alerts(this.transport);
+  readonly audit = new Audit(this.transport);
+  readonly portalKeys = new PortalKeys(this.transport);
 
   constructor(options: DuecallOptions) {
-    const transport = new Transport(options);
-    this.#transport = transport;
-    this.url = transport.url;
-    this.triggers = new Triggers(transport);
-    this.executions = new Executions(transport);
-    this.policies = new Policies(transport);
-    this.tags = new Tags(transport);
-    this.pauses = new Pauses(transport);
-    this.alerts = new Alerts(transport);
-    this.audit = new Audit(transport);
-    this.portalKeys = new PortalKeys(transport);
-    this.keys = new Keys(transport);
-    this.credentials = new Credentials(transport);
-    this.signingSecrets = new SigningSecrets(transport);
+    super(new Transport(options));
   }
 
   /** Like `fetch(url, options)`, but at `scheduledAt`. The method is GET, or POST if there is a body. */
@@ -92,18 +78,17 @@ export class Duecall {
       ...(triggerId !== undefined && { "ttr-trigger-id": encodeURIComponent(triggerId) }),
       ...(customKey !== undefined && { "ttr-custom-key": headerText(customKey) }),
     };
-    await this.#transport.call("DELETE", "/cancel", { ...options, headers, repeat: "refused" });
+    await this.transport.call("DELETE", "/cancel", { ...options, headers, repeat: "refused" });
   }
 
   /** When a time or cron would run. Stores nothing. */
   async preview(query: PreviewQuery, options?: CallOptions): Promise<string[]> {
-    const call = { ...options, query: { ...query } };
-    return (await this.#transport.call<{ times: string[] }>("GET", "/preview", call)).times;
+    return this.transport.one("times", "GET", "/preview", { ...options, query: { ...query } });
   }
 
   /** The project and the key in use. */
   project(options?: CallOptions): Promise<ProjectReply> {
-    return this.#transport.call("GET", "/project", options);
+    return this.transport.call("GET", "/project", options);
   }
 
   /** Outcomes and lateness over time, and what is due next. */
@@ -111,7 +96,7 @@ export class Duecall {
     range: (typeof OVERVIEW_RANGES)[number] = "1h",
     { tag, ...options }: OverviewOptions = {},
   ): Promise<Overview> {
-    return this.#transport.call("GET", "/overview", { ...options, query: { range, tag } });
+    return this.transport.call("GET", "/overview", { ...options, query: { range, tag } });
   }
 
   async #sendItems<Reply>(
@@ -119,7 +104,7 @@ export class Duecall {
     body: { items: readonly TriggerItem[] },
     { signal, idempotencyKey = crypto.randomUUID() }: IdempotentCallOptions = {},
   ): Promise<Reply> {
-    return this.#transport.call("POST", path, {
+    return this.transport.call("POST", path, {
       json: { ...body, items: await Promise.all(body.items.map(toJsonItem)) },
       headers: { "ttr-idempotency-key": headerText(idempotencyKey) },
       signal,

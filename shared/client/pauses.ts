@@ -15,16 +15,11 @@ export class Pauses extends Endpoints {
     if ("tag" in pause && pause.tag === undefined)
       throw new TypeError("tag is undefined. To pause the whole project, leave it out");
     checkDates(pause);
-    return (
-      await this.transport.call<{ pause: Pause }>("POST", "/pauses", { ...conditional(options), json: pause })
-    ).pause;
+    return this.transport.one("pause", "POST", "/pauses", { ...conditional(options), json: pause });
   }
 
   /** The backlog leaves under its tags' limits. */
   async delete(id: string, options?: ConditionalOptions): Promise<void> {
-    await this.transport.call("DELETE", `/pauses/${segment(id)}`, {
-      ...conditional(options),
-      repeat: "refused",
-    });
+    await this.transport.delete(`/pauses/${segment(id)}`, conditional(options));
   }
 }

@@ -23,25 +23,20 @@ export class Policies extends Endpoints {
 
   /** Creates the tag's policy, or replaces it whole. */
   put(policy: NewPolicy, options?: ConditionalOptions): Promise<TagPolicy> {
-    return this.#write("POST", "/tag-policies", policy, options);
+    return this.transport.one("tagPolicy", "POST", "/tag-policies", {
+      ...conditional(options),
+      json: policy,
+    });
   }
 
   /** Changes only the settings given; `null` clears one. */
   async update(id: string, change: PolicyChange, options?: ConditionalOptions): Promise<TagPolicy> {
-    return this.#write("PUT", `/tag-policies/${segment(id)}`, change, options);
+    const call = { ...conditional(options), json: change };
+    return this.transport.one("tagPolicy", "PUT", `/tag-policies/${segment(id)}`, call);
   }
 
   async delete(id: string, options?: ConditionalOptions): Promise<void> {
-    await this.transport.call("DELETE", `/tag-policies/${segment(id)}`, {
-      ...conditional(options),
-      repeat: "refused",
-    });
-  }
-
-  async #write(method: string, path: string, json: object, options?: ConditionalOptions): Promise<TagPolicy> {
-    return (
-      await this.transport.call<{ tagPolicy: TagPolicy }>(method, path, { ...conditional(options), json })
-    ).tagPolicy;
+    await this.transport.delete(`/tag-policies/${segment(id)}`, conditional(options));
   }
 }
 

@@ -1,14 +1,6 @@
 import { type ErrorTag, STATUS_BY_ERROR_TAG } from "../runtime/errors.ts";
+import { isJsonObject, jsonIn } from "../runtime/json.ts";
 import { DuecallError } from "./errors.ts";
-
-function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === "object" && value !== null ? { ...value } : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 function isErrorTag(tag: unknown): tag is ErrorTag {
   return typeof tag === "string" && Object.hasOwn(STATUS_BY_ERROR_TAG, tag);
@@ -17,7 +9,8 @@ function isErrorTag(tag: unknown): tag is ErrorTag {
 /** The JSON of a successful reply. Any other reply is thrown as a `DuecallError`. */
 export function readReply(status: number, text: string, baseUrl: string): unknown {
   if (status === 204) return undefined;
-  const body = parseObject(text);
+  const json = jsonIn(text);
+  const body = isJsonObject(json) ? json : undefined;
   if (status === 200 && body) return body;
   if (isErrorTag(body?._tag)) {
     const field = typeof body.field === "string" ? body.field : undefined;

@@ -1,16 +1,10 @@
-import type { AuditAction, AuditEntry } from "../contract/audit.ts";
+import type { InferOutput } from "valibot";
+import type { AuditEntry, AuditQuerySchema } from "../contract/audit.ts";
 import type { NewPortalKey, Portal, PortalKey } from "../contract/portal.ts";
 import { Endpoints } from "./transport.ts";
-import type { CallOptions, Listing, ListOptions, Time } from "./types.ts";
+import type { CallOptions, Given, Listing, ListOptions } from "./types.ts";
 
-export interface AuditFilter {
-  since?: Time | undefined;
-  until?: Time | undefined;
-  action?: AuditAction | undefined;
-  keyId?: string | undefined;
-  /** Exactly this one, such as a policy's tag. */
-  subject?: string | undefined;
-}
+export type AuditFilter = Given<InferOutput<typeof AuditQuerySchema>, "limit" | "cursor">;
 
 export class Audit extends Endpoints {
   /** Who changed what, newest first. Needs an admin key. */
@@ -27,6 +21,6 @@ export class PortalKeys extends Endpoints {
 
   /** What this client's key may do, if it is a portal key. */
   async current(options?: CallOptions): Promise<Portal | null> {
-    return (await this.transport.call<{ portal: Portal | null }>("GET", "/portal", options)).portal;
+    return this.transport.one("portal", "GET", "/portal", options);
   }
 }

@@ -1,3 +1,4 @@
+import { systemClock } from "../runtime/clock.ts";
 import { DuecallError } from "./errors.ts";
 import { readReply } from "./replies.ts";
 import type {
@@ -50,18 +51,6 @@ function queryString(query: Query = {}): string {
       : `${name}=${encodeURIComponent(value instanceof Date ? value.toISOString() : value)}`,
   );
   return pairs.length === 0 ? "" : `?${pairs.join("&")}`;
-}
-
-function sleep(durationMs: number, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve) => {
-    const wake = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, durationMs);
-    signal?.addEventListener("abort", wake);
-  });
 }
 
 /** `fetch` says only "fetch failed"; the reason is in the cause. */
@@ -118,8 +107,18 @@ export class Transport {
         }
       }
       const delayMs = Math.min(FIRST_RETRY_DELAY_MS * 2 ** retry, LONGEST_RETRY_DELAY_MS);
-      await sleep(delayMs * (0.5 + Math.random()), call.signal);
+      await systemClock.sleep(delayMs * (0.5 + Math.random()), call.signal);
     }
+  }
+
+  /** For a reply that has its result in one field. */
+  async one<Result>(field: string, method: string, path: string, call?: Call): Promise<Result> {
+    return (await this.call<Record<string, unknown>>(method, path, call))[field] as Result;
+  }
+
+  /** A repeat of one that took effect finds nothing. */
+  async delete(path: string, call?: Call): Promise<void> {
+    await this.call("DELETE", path, { ...call, repeat: "refused" });
   }
 
   /** Fetches a page only when it is needed. */

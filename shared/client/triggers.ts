@@ -37,7 +37,7 @@ function sumOf(total: ManyProgress, { count, byKind, asOf }: ManyProgress): Many
 
 export class Triggers extends Endpoints {
   async get(id: string, options?: CallOptions): Promise<Trigger> {
-    return this.#one("GET", `/triggers/${segment(id)}`, { ...options });
+    return this.#one("GET", id, "", options);
   }
 
   /** Newest first, unless `sort` is `due`. */
@@ -47,18 +47,17 @@ export class Triggers extends Endpoints {
 
   /** The stored request with its secrets. Needs an admin key. */
   async request(id: string, options?: CallOptions): Promise<StoredRequest> {
-    const path = `/triggers/${segment(id)}/request`;
-    return (await this.transport.call<{ request: StoredRequest }>("GET", path, options)).request;
+    return this.transport.one("request", "GET", `/triggers/${segment(id)}/request`, options);
   }
 
   /** Changes the fields that are given, and keeps the rest. A finished trigger is sent only when replayed. */
   async update(id: string, change: TriggerChange, options?: CallOptions): Promise<Trigger> {
-    return this.#one("PATCH", `/triggers/${segment(id)}`, { ...options, json: await toJsonChange(change) });
+    return this.#one("PATCH", id, "", { ...options, json: await toJsonChange(change) });
   }
 
   /** Makes a pending trigger due now. For a recurring one, adds an instance and returns that. */
   async run(id: string, { signal, idempotencyKey }: IdempotentCallOptions = {}): Promise<Trigger> {
-    return this.#one("POST", `/triggers/${segment(id)}/run`, { signal, headers: keyHeader(idempotencyKey) });
+    return this.#one("POST", id, "/run", { signal, headers: keyHeader(idempotencyKey) });
   }
 
   /** Makes an instance, due now, for each of a recurring trigger's runs in a past period, ends included. */
@@ -78,31 +77,31 @@ export class Triggers extends Endpoints {
     { signal, ...json }: CallOptions & { until?: Time | undefined } = {},
   ): Promise<Trigger> {
     checkDates(json);
-    return this.#one("POST", `/triggers/${segment(id)}/pause`, { signal, json });
+    return this.#one("POST", id, "/pause", { signal, json });
   }
 
   async resume(id: string, options?: CallOptions): Promise<Trigger> {
-    return this.#one("POST", `/triggers/${segment(id)}/resume`, { ...options });
+    return this.#one("POST", id, "/resume", options);
   }
 
   /** Cancels it, and within a minute removes all that is stored of it. Needs an admin key. */
   async erase(id: string, options?: CallOptions): Promise<void> {
-    await this.transport.call("DELETE", `/triggers/${segment(id)}`, { ...options, repeat: "refused" });
+    await this.transport.delete(`/triggers/${segment(id)}`, options);
   }
 
   /** Sends a `completed`, `expired`, `skipped` or `retrying` trigger now. */
   async replay(id: string, options?: CallOptions): Promise<Trigger> {
-    return this.#one("POST", `/triggers/${segment(id)}/replay`, { ...options, repeat: "doubled" });
+    return this.#one("POST", id, "/replay", { ...options, repeat: "doubled" });
   }
 
   /** Unlike `Duecall.cancel`, this also takes a running trigger: its attempt finishes, and no retry follows. */
   async cancel(id: string, options?: CallOptions): Promise<Trigger> {
-    return this.#one("POST", `/triggers/${segment(id)}/cancel`, { ...options, repeat: "refused" });
+    return this.#one("POST", id, "/cancel", { ...options, repeat: "refused" });
   }
 
   /** Takes a dead letter out of `outcome: "failed"` and of replays by filter. `outcome: "dismissed"` finds it. */
   async dismiss(id: string, options?: CallOptions): Promise<Trigger> {
-    return this.#one("POST", `/triggers/${segment(id)}/dismiss`, { ...options });
+    return this.#one("POST", id, "/dismiss", options);
   }
 
   /** Dismisses every dead letter that matches, and returns how many there were. */
@@ -130,8 +129,8 @@ export class Triggers extends Endpoints {
     return this.#many("/triggers/erase", filter, options);
   }
 
-  async #one(method: string, path: string, call: Call): Promise<Trigger> {
-    return (await this.transport.call<{ trigger: Trigger }>(method, path, call)).trigger;
+  #one(method: string, id: string, action: string, call?: Call): Promise<Trigger> {
+    return this.transport.one("trigger", method, `/triggers/${segment(id)}${action}`, call);
   }
 
   async #many(path: string, filter: TriggerFilter, options: ManyOptions): Promise<number> {
@@ -162,7 +161,6 @@ export class Executions extends Endpoints {
 
   /** The whole response, for a trigger with `keepResponse`. */
   async response(id: string, options?: CallOptions): Promise<KeptResponse> {
-    const path = `/executions/${segment(id)}/response`;
-    return (await this.transport.call<{ response: KeptResponse }>("GET", path, options)).response;
+    return this.transport.one("response", "GET", `/executions/${segment(id)}/response`, options);
   }
 }

@@ -50,7 +50,7 @@ export type Time = Date | string;
 type TimeName = "since" | "until" | "from" | "asOf" | `${string}${"At" | "Since" | "Until"}`;
 
 /** Fields of the API as a program gives them: each is optional, and a time may be a `Date`. */
-type Given<Fields, Without = never> = {
+export type Given<Fields, Without = never> = {
   [Name in keyof Fields as Exclude<Name, Without>]?:
     | (Name extends TimeName ? Time : Readonly<NonNullable<Fields[Name]>>)
     | undefined;

@@ -3,10 +3,7 @@ import { ALERT_FORMAT_NAMES } from "../model/alert.ts";
 import { oneOf, Text } from "../rules/text-schemas.ts";
 import type { Endpoints } from "./endpoint.ts";
 import { described } from "./fields.ts";
-import { TriggerSchema } from "./replies.ts";
-
-const Time = v.pipe(v.string(), v.isoTimestamp());
-const Count = v.pipe(v.number(), v.integer());
+import { Count, Ok, Time, TriggerSchema } from "./replies.ts";
 
 export const NewAlertsSchema = v.strictObject({
   url: described(Text, "Gets one POST after each minute with bad news, such as a Slack incoming webhook."),
@@ -24,7 +21,7 @@ const AlertDeliverySchema = v.strictObject({ at: Time, ...AlertAnswerSchema.entr
 export type AlertDelivery = v.InferOutput<typeof AlertDeliverySchema>;
 
 export const AlertSettingsSchema = v.strictObject({
-  url: v.pipe(v.string(), v.description("Masked as a trigger's is.")),
+  url: described(v.string(), "Masked as a trigger's is."),
   format: v.picklist(ALERT_FORMAT_NAMES),
   updatedAt: Time,
   lastDelivery: v.nullable(
@@ -76,6 +73,6 @@ export const ALERT_ENDPOINTS = {
     path: "/alerts",
     summary: "Stop alerts",
     access: "admin key",
-    reply: v.strictObject({ ok: v.literal(true) }),
+    reply: Ok,
   },
 } as const satisfies Endpoints;

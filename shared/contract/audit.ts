@@ -30,16 +30,16 @@ export const AUDIT_ACTIONS = Object.entries(ACTIONS).flatMap(([subject, verbs]) 
 export const AuditEntrySchema = v.strictObject({
   id: v.string(),
   at: Time,
-  keyId: v.pipe(v.nullable(v.string()), v.description("Null for what was done with AWS credentials.")),
+  keyId: described(v.nullable(v.string()), "Null for what was done with AWS credentials."),
   keyName: v.string(),
   action: v.picklist(AUDIT_ACTIONS),
-  subject: v.pipe(
+  subject: described(
     v.nullable(v.string()),
-    v.description("A tag, an id, a scope or a filter. Null for the whole project."),
+    "A tag, an id, a scope or a filter. Null for the whole project.",
   ),
   changes: v.record(v.string(), v.strictObject({ from: v.unknown(), to: v.unknown() })),
   unconfirmed: v.optional(
-    v.pipe(v.literal(true), v.description("The call is under way or broke off, so it may have done less.")),
+    described(v.literal(true), "The call is under way or broke off, so it may have done less."),
   ),
 });
 export type AuditEntry = v.InferOutput<typeof AuditEntrySchema>;

@@ -6,11 +6,12 @@ import {
   UpdateRequestSchema,
 } from "./change-requests.ts";
 import type { Endpoints } from "./endpoint.ts";
+import { described } from "./fields.ts";
+import { Count, Ok, Time } from "./replies.ts";
 import { BatchHeadersSchema, ByFilterRequestSchema } from "./requests.ts";
 import { MAX_BATCH_BYTES } from "./size-limits.ts";
 import { NextCursor, OneTrigger } from "./trigger-endpoints.ts";
 
-const Count = v.pipe(v.number(), v.integer());
 const ByKind = v.strictObject({ "one-shot": Count, recurring: Count, instance: Count });
 
 const ON_ONE = { methods: ["POST"], access: "any key", reply: OneTrigger } as const;
@@ -21,10 +22,8 @@ const BY_FILTER = {
   body: ByFilterRequestSchema,
   reply: v.strictObject({
     count: Count,
-    byKind: v.optional(v.pipe(ByKind, v.description("Only from a dry run."))),
-    asOf: v.optional(
-      v.pipe(v.string(), v.isoTimestamp(), v.description("Only from a dry run: the time of its count.")),
-    ),
+    byKind: v.optional(described(ByKind, "Only from a dry run.")),
+    asOf: v.optional(described(Time, "Only from a dry run: the time of its count.")),
     nextCursor: NextCursor,
   }),
 } as const;
@@ -84,7 +83,7 @@ export const CHANGE_ENDPOINTS = {
     path: "/triggers/{id}",
     summary: "Cancel a trigger, and remove all that is stored of it",
     access: "admin key",
-    reply: v.strictObject({ ok: v.literal(true) }),
+    reply: Ok,
   },
   replayByFilter: {
     ...BY_FILTER,

@@ -18,7 +18,6 @@ export const PatchRequestSchema = v.strictObject({
   method: v.optional(oneOf(METHODS)),
   headers: v.nullish(Headers),
 });
-export type PatchRequest = v.InferInput<typeof PatchRequestSchema>;
 
 export const UpdateRequestSchema = v.strictObject({
   ...ByFilterRequestSchema.entries,
@@ -34,7 +33,6 @@ export const UpdateRequestSchema = v.strictObject({
     described(Text, "Moves pending triggers, such as by `1h` or `-2d`. Not together with `set`."),
   ),
 });
-export type UpdateRequest = v.InferInput<typeof UpdateRequestSchema>;
 
 export const PauseRecurringRequestSchema = v.optional(
   v.strictObject({ until: v.nullish(described(Text, "When it resumes by itself, such as `now | add 2h`.")) }),

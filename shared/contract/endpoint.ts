@@ -28,7 +28,3 @@ export interface Endpoint {
 
 /** By operation name. */
 export type Endpoints = Readonly<Record<string, Endpoint>>;
-
-export function carriesBody(method: Method): boolean {
-  return method !== "GET" && method !== "HEAD" && method !== "OPTIONS";
-}

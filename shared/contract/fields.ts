@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { mapOf, Text } from "../rules/text-schemas.ts";
+import { integerIn, mapOf, Text } from "../rules/text-schemas.ts";
 
 // Each message here continues a sentence that starts with the field's name.
 
@@ -15,15 +15,7 @@ export function described<Schema extends v.GenericSchema>(
 
 /** A number that arrives as text, in a query. */
 export function wholeNumber(max: number): v.GenericSchema<string, number> {
-  const message = `must be a whole number from 1 to ${max}`;
-  return v.pipe(
-    v.string(),
-    v.transform(Number),
-    v.number(message),
-    v.integer(message),
-    v.minValue(1, message),
-    v.maxValue(max, message),
-  );
+  return v.pipe(v.string(), v.transform(Number), integerIn(1, max));
 }
 
 /** A query turns an unencoded `+` into a space, and after a time of day that can only have been an offset. */

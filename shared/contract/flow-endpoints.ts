@@ -5,7 +5,7 @@ import { described } from "./fields.ts";
 import { IfMatchSchema, PreconditionsSchema, Version } from "./preconditions.ts";
 import { Ok, Time } from "./replies.ts";
 
-const NewPauseSchema = v.strictObject({
+export const NewPauseSchema = v.strictObject({
   tag: v.nullish(
     described(Text, "A tag, or a pattern such as `customer:*`. Without one, the whole project."),
   ),
@@ -15,7 +15,7 @@ const NewPauseSchema = v.strictObject({
 
 const PauseSchema = v.strictObject({
   id: v.string(),
-  tag: v.pipe(v.nullable(v.string()), v.description("Null if the whole project is paused.")),
+  tag: described(v.nullable(v.string()), "Null if the whole project is paused."),
   until: v.nullable(Time),
   note: v.nullable(v.string()),
   waiting: v.pipe(v.number(), v.integer(), v.description("Triggers that are due, and that it stops.")),

@@ -2,11 +2,12 @@ import { type ConversionConfig, type JsonSchema, toJsonSchemaDefs } from "@valib
 import * as v from "valibot";
 import { NewPolicySchema, PolicyBodySchema } from "../rules/policy-validation.ts";
 import type { Method } from "../rules/trigger-input.ts";
+import { carriesBody } from "../rules/trigger-input.ts";
 import { type ErrorTag, STATUS_BY_ERROR_TAG } from "../runtime/errors.ts";
 import { AlertMessageSchema, AlertSettingsSchema } from "./alerts.ts";
 import { API_ENDPOINTS } from "./api-endpoints.ts";
 import { AuditEntrySchema } from "./audit.ts";
-import { carriesBody, type Endpoint, type Endpoints } from "./endpoint.ts";
+import type { Endpoint, Endpoints } from "./endpoint.ts";
 import { described } from "./fields.ts";
 import { keyNeededFor, mayDryRun, portalMayCall } from "./key-roles.ts";
 import * as replies from "./replies.ts";

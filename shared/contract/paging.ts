@@ -1,4 +1,4 @@
-import { ApiError } from "../runtime/errors.ts";
+import { refuseField } from "../rules/refusal.ts";
 
 export interface Page {
   limit: number;
@@ -15,9 +15,6 @@ export function decodeCursor(
 ): string | undefined {
   if (cursor === undefined) return undefined;
   const position = Buffer.from(cursor, "base64url").toString();
-  if (!isPosition(position))
-    throw new ApiError("BadRequest", "cursor must be a nextCursor that this list returned", {
-      field: "cursor",
-    });
+  if (!isPosition(position)) refuseField("cursor", "must be a nextCursor that this list returned");
   return position;
 }

@@ -19,7 +19,7 @@ export type NewPortalKey = v.InferInput<typeof NewPortalKeySchema>;
 
 const PortalKeySchema = v.strictObject({
   apiKey: v.string(),
-  url: v.pipe(v.string(), v.description("The customer's page. It holds the key, and may be framed.")),
+  url: described(v.string(), "The customer's page. It holds the key, and may be framed."),
   expiresAt: Time,
 });
 export type PortalKey = v.InferOutput<typeof PortalKeySchema>;

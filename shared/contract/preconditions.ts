@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { oneOf, Text } from "../rules/text-schemas.ts";
 import { described } from "./fields.ts";
 
-export const Version = v.pipe(v.string(), v.description("Every change replaces it. Send it as `If-Match`."));
+export const Version = described(v.string(), "Every change replaces it. Send it as `If-Match`.");
 
 /** Takes a version as replies have it, or quoted as HTTP has it. */
 const Versions = v.pipe(

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { NewPolicySchema, PolicyBodySchema } from "../rules/policy-validation.ts";
 import { Text } from "../rules/text-schemas.ts";
 import type { Endpoints } from "./endpoint.ts";
+import { described } from "./fields.ts";
 import { IfMatchSchema, PreconditionsSchema } from "./preconditions.ts";
 import { KeySchema, Ok, ProjectReplySchema, TagPolicySchema, TagStatusSchema } from "./replies.ts";
 import { BatchHeadersSchema, NewKeySchema, PageQuerySchema } from "./requests.ts";
@@ -25,14 +26,12 @@ export const PROJECT_ENDPOINTS = {
     access: "any key",
     // TimeTriggers ignores any query here.
     query: v.object({
-      tag: v.optional(
-        v.pipe(Text, v.description("Only that tag's own policy, or all that a pattern covers.")),
-      ),
+      tag: v.optional(described(Text, "Only that tag's own policy, or all that a pattern covers.")),
       cursor: v.optional(v.string()),
     }),
     reply: v.strictObject({
       tagPolicies: v.array(TagPolicySchema),
-      nextCursor: v.optional(v.pipe(v.string(), v.description("Only there if more follow."))),
+      nextCursor: v.optional(described(v.string(), "Only there if more follow.")),
     }),
   },
   putPolicy: {

@@ -3,12 +3,13 @@ import { BLOCKED_REASONS } from "../model/opening.ts";
 import { ATTEMPT_CAUSES, OUTCOMES, TRIGGER_STATUSES } from "../model/statuses.ts";
 import { POLICY_SCHEMAS } from "../rules/policy-validation.ts";
 import { METHODS } from "../rules/trigger-input.ts";
+import { described } from "./fields.ts";
 import { Version } from "./preconditions.ts";
 import { fieldSchema, REPLY_ENTRIES } from "./trigger-schemas.ts";
 
 export const Ok = v.strictObject({ ok: v.literal(true) });
 export const Time = v.pipe(v.string(), v.isoTimestamp());
-const Count = v.pipe(v.number(), v.integer());
+export const Count = v.pipe(v.number(), v.integer());
 const OptionalText = v.nullable(v.string());
 
 export const KEY_ROLES = ["read-only", "schedule-only", "standard", "admin"] as const;
@@ -20,17 +21,14 @@ export const TriggerSchema = v.strictObject({
   kind: v.picklist(TRIGGER_KINDS),
   status: v.picklist(TRIGGER_STATUSES),
   outcome: v.nullable(v.picklist(OUTCOMES)),
-  scheduledAt: v.pipe(Time, v.description("For a recurring trigger, its next run.")),
+  scheduledAt: described(Time, "For a recurring trigger, its next run."),
   nextAttemptAt: v.nullable(Time),
   expiresAt: v.nullable(Time),
-  cronExpiresAt: v.pipe(
-    OptionalText,
-    v.description("The expiry that a recurring trigger gives each of its runs."),
-  ),
+  cronExpiresAt: described(OptionalText, "The expiry that a recurring trigger gives each of its runs."),
   attempts: Count,
-  blockedBy: v.pipe(
+  blockedBy: described(
     OptionalText,
-    v.description("The tag that the trigger waits for. Null if it is the project that is paused."),
+    "The tag that the trigger waits for. Null if it is the project that is paused.",
   ),
   blockedReason: v.nullable(v.picklist(["hours", ...BLOCKED_REASONS])),
   lastError: OptionalText,
@@ -40,31 +38,25 @@ export const TriggerSchema = v.strictObject({
     ),
     v.description("Its latest callback. Null until one is due."),
   ),
-  progress: v.pipe(v.unknown(), v.description("From its latest attempt's last heartbeat, or null.")),
+  progress: described(v.unknown(), "From its latest attempt's last heartbeat, or null."),
   method: v.picklist(METHODS),
-  url: v.pipe(v.string(), v.description("With credentials, query values and tokens in the path masked.")),
+  url: described(v.string(), "With credentials, query values and tokens in the path masked."),
   headerNames: v.array(v.string()),
   bodySize: Count,
   tags: v.array(v.string()),
   weights: v.record(v.string(), Count),
   customKey: OptionalText,
   ...REPLY_ENTRIES,
-  schedule: v.pipe(
-    OptionalText,
-    v.description("A recurring trigger's `cron(...)`, `rate(...)` or `rrule(...)`."),
-  ),
-  cron: v.pipe(OptionalText, v.description("If that is a cron, what stands in its brackets.")),
-  remainingRuns: v.pipe(v.nullable(Count), v.description("What `maxRuns` leaves, the next run included.")),
+  schedule: described(OptionalText, "A recurring trigger's `cron(...)`, `rate(...)` or `rrule(...)`."),
+  cron: described(OptionalText, "If that is a cron, what stands in its brackets."),
+  remainingRuns: described(v.nullable(Count), "What `maxRuns` leaves, the next run included."),
   timezone: OptionalText,
   recurringId: OptionalText,
-  callerTraceId: v.pipe(OptionalText, v.description("From the `traceparent` that it was scheduled with.")),
+  callerTraceId: described(OptionalText, "From the `traceparent` that it was scheduled with."),
   overlap: v.nullable(fieldSchema("overlap")),
-  pausedUntil: v.pipe(v.nullable(Time), v.description("When a paused recurring trigger resumes by itself.")),
-  dismissedAt: v.pipe(v.nullable(Time), v.description("When this dead letter was dismissed.")),
-  missedRuns: v.pipe(
-    v.nullable(Count),
-    v.description("How many runs a skipped instance stands for, after an outage."),
-  ),
+  pausedUntil: described(v.nullable(Time), "When a paused recurring trigger resumes by itself."),
+  dismissedAt: described(v.nullable(Time), "When this dead letter was dismissed."),
+  missedRuns: described(v.nullable(Count), "How many runs a skipped instance stands for, after an outage."),
   createdAt: Time,
   updatedAt: Time,
 });
@@ -73,15 +65,15 @@ export type Trigger = v.InferOutput<typeof TriggerSchema>;
 export const ExecutionSchema = v.strictObject({
   id: v.string(),
   triggerId: v.string(),
-  title: v.pipe(OptionalText, v.description("That of its trigger, as it is now.")),
-  customKey: v.pipe(OptionalText, v.description("That of its trigger, as it is now.")),
-  url: v.pipe(v.string(), v.description("Where this attempt went, masked as a trigger's is.")),
+  title: described(OptionalText, "That of its trigger, as it is now."),
+  customKey: described(OptionalText, "That of its trigger, as it is now."),
+  url: described(v.string(), "Where this attempt went, masked as a trigger's is."),
   tags: v.array(v.string()),
-  traceId: v.pipe(OptionalText, v.description("Of the `traceparent` that this attempt sent.")),
+  traceId: described(OptionalText, "Of the `traceparent` that this attempt sent."),
   attemptNumber: Count,
   triggeredBy: v.picklist(ATTEMPT_CAUSES),
   status: v.picklist(["started", "complete"]),
-  scheduledAt: v.pipe(Time, v.description("When this attempt was due.")),
+  scheduledAt: described(Time, "When this attempt was due."),
   startedAt: Time,
   completedAt: v.nullable(Time),
   durationMs: v.nullable(Count),
@@ -89,7 +81,7 @@ export const ExecutionSchema = v.strictObject({
   responseHeaders: v.nullable(v.record(v.string(), v.string())),
   responseBody: OptionalText,
   responseSize: v.nullable(Count),
-  responseTruncated: v.pipe(v.boolean(), v.description("The body was longer than `responseBody` holds.")),
+  responseTruncated: described(v.boolean(), "The body was longer than `responseBody` holds."),
   errorMessage: OptionalText,
   isDeadLetter: v.boolean(),
 });
@@ -98,8 +90,8 @@ export type Execution = v.InferOutput<typeof ExecutionSchema>;
 export const StoredRequestSchema = v.strictObject({
   method: v.picklist(METHODS),
   url: v.string(),
-  headers: v.pipe(v.record(v.string(), v.string()), v.description("Repeated headers are joined by commas.")),
-  body: v.pipe(OptionalText, v.description("Null unless the body is valid UTF-8.")),
+  headers: described(v.record(v.string(), v.string()), "Repeated headers are joined by commas."),
+  body: described(OptionalText, "Null unless the body is valid UTF-8."),
   bodyBase64: v.string(),
   callbackUrl: OptionalText,
 });
@@ -109,7 +101,7 @@ export const KeptResponseSchema = v.strictObject({
   status: v.pipe(v.number(), v.integer()),
   headers: v.record(v.string(), v.string()),
   ...v.pick(StoredRequestSchema, ["body", "bodyBase64"]).entries,
-  truncated: v.optional(v.pipe(v.literal(true), v.description("Present if the body was longer."))),
+  truncated: v.optional(described(v.literal(true), "Present if the body was longer.")),
 });
 export type KeptResponse = v.InferOutput<typeof KeptResponseSchema>;
 
@@ -143,9 +135,9 @@ export type { PolicySettings, TagPolicy } from "../rules/policy-fields.ts";
 
 export const TagStatusSchema = v.strictObject({
   tag: v.string(),
-  policy: v.pipe(v.nullable(TagPolicySchema), v.description("What applies to the tag, patterns included.")),
+  policy: described(v.nullable(TagPolicySchema), "What applies to the tag, patterns included."),
   inFlight: Count,
-  waiting: v.pipe(Count, v.description("Triggers that this tag's limits hold back.")),
+  waiting: described(Count, "Triggers that this tag's limits hold back."),
   oldestWaitingAt: v.nullable(Time),
   hold: v.pipe(
     v.nullable(
@@ -163,7 +155,7 @@ export const KeySchema = v.strictObject({
   id: v.string(),
   name: v.string(),
   role: v.picklist(KEY_ROLES),
-  lastCharacters: v.pipe(v.string(), v.description("The key's last four characters, to tell keys apart.")),
+  lastCharacters: described(v.string(), "The key's last four characters, to tell keys apart."),
   createdAt: Time,
 });
 export type Key = v.InferOutput<typeof KeySchema>;
@@ -175,7 +167,7 @@ export const ProjectReplySchema = v.strictObject({
     monthQuota: v.nullable(Count),
     monthQuotaRemaining: v.nullable(Count),
   }),
-  key: v.pipe(KeySchema, v.description("The key that made this call.")),
+  key: described(KeySchema, "The key that made this call."),
 });
 export type ProjectReply = v.InferOutput<typeof ProjectReplySchema>;
 
@@ -188,8 +180,8 @@ export const OverviewSchema = v.strictObject({
         succeeded: Count,
         failed: Count,
         deadLetters: Count,
-        replayed: v.pipe(Count, v.description("How many of these dead letters have since been replayed.")),
-        retries: v.pipe(Count, v.description("How many of these attempts were automatic retries.")),
+        replayed: described(Count, "How many of these dead letters have since been replayed."),
+        retries: described(Count, "How many of these attempts were automatic retries."),
         latenessP50Ms: v.nullable(Count),
         latenessP99Ms: v.nullable(Count),
       }),
@@ -197,9 +189,9 @@ export const OverviewSchema = v.strictObject({
     v.description("Oldest first, with no gaps. Lateness is rounded, and leaves out waits on a limit."),
   ),
   dueNext: v.array(TriggerSchema),
-  dueNextIsPartial: v.pipe(
+  dueNextIsPartial: described(
     v.boolean(),
-    v.description("The search for `dueNext` gave up before it had 10, or reached the end."),
+    "The search for `dueNext` gave up before it had 10, or reached the end.",
   ),
 });
 export type Overview = v.InferOutput<typeof OverviewSchema>;

@@ -50,7 +50,6 @@ const TOO_MANY_ITEMS = `must hold at most ${MAX_ITEMS} items`;
 export const BulkRequestSchema = v.strictObject({
   items: v.pipe(v.array(ItemSchema), v.maxLength(MAX_ITEMS, TOO_MANY_ITEMS)),
 });
-export type BulkRequest = v.InferInput<typeof BulkRequestSchema>;
 
 const DryRun = v.nullish(described(v.boolean(), "Report what would happen, and change nothing."), false);
 
@@ -63,7 +62,6 @@ export const DeclareRequestSchema = v.strictObject({
     false,
   ),
 });
-export type DeclareRequest = v.InferInput<typeof DeclareRequestSchema>;
 
 const FILTERS = {
   status: v.optional(
@@ -91,9 +89,8 @@ const FILTERS = {
   ),
 };
 export const TriggerFiltersSchema = v.strictObject(FILTERS);
-export type TriggerFilters = v.InferInput<typeof TriggerFiltersSchema>;
 
-const Cursor = described(Text, "The `nextCursor` of the reply before.");
+export const Cursor = described(Text, "The `nextCursor` of the reply before.");
 
 const AS_OF_RULE = "must be the asOf that a dry run returned, such as 2030-05-07T18:00:00.000Z";
 
@@ -110,7 +107,6 @@ export const ByFilterRequestSchema = v.strictObject({
   ),
   cursor: v.nullish(Cursor),
 });
-export type ByFilterRequest = v.InferInput<typeof ByFilterRequestSchema>;
 
 export const PageQuerySchema = v.strictObject({
   limit: v.optional(wholeNumber(MAX_PAGE_SIZE), String(DEFAULT_PAGE_SIZE)),
@@ -159,4 +155,3 @@ export const OverviewQuerySchema = v.strictObject({
 });
 
 export const NewKeySchema = v.strictObject({ name: Name, role: v.nullish(oneOf(KEY_ROLES), "standard") });
-export type NewKey = v.InferInput<typeof NewKeySchema>;

@@ -8,6 +8,8 @@ import {
 } from "../rules/credential-kinds.ts";
 import { isWellFormed, NOT_WELL_FORMED, Text } from "../rules/text-schemas.ts";
 import { described, HeaderChanges, HeaderMap, wholeNumber } from "./fields.ts";
+import { Time } from "./replies.ts";
+import { Cursor } from "./requests.ts";
 
 /** The requests and replies of credentials and signing secrets. */
 
@@ -27,8 +29,8 @@ export const CredentialSchema = v.strictObject({
   urlPrefix: v.string(),
   tag: v.nullable(v.string()),
   type: v.picklist(CREDENTIAL_TYPES),
-  headerNames: v.pipe(v.array(v.string()), v.description("The headers that it adds, in lower case.")),
-  updatedAt: v.nullable(v.pipe(v.string(), v.isoTimestamp())),
+  headerNames: described(v.array(v.string()), "The headers that it adds, in lower case."),
+  updatedAt: v.nullable(Time),
 });
 export type Credential = v.InferOutput<typeof CredentialSchema>;
 
@@ -73,7 +75,7 @@ export const SigningSecretSchema = v.strictObject({
   id: v.string(),
   urlPrefix: v.nullable(v.string()),
   tag: v.nullable(v.string()),
-  createdAt: v.pipe(v.string(), v.isoTimestamp()),
+  createdAt: Time,
 });
 export type SigningSecret = v.InferOutput<typeof SigningSecretSchema>;
 
@@ -87,5 +89,5 @@ export type NewSigningSecret = v.InferInput<typeof NewSigningSecretSchema>;
 export const SecretsQuerySchema = v.strictObject({
   tag: v.optional(described(Text, "Only those of this tag.")),
   limit: v.optional(wholeNumber(MAX_SECRETS_PAGE_SIZE), String(MAX_SECRETS_PAGE_SIZE)),
-  cursor: v.optional(described(Text, "The `nextCursor` of the reply before.")),
+  cursor: v.optional(Cursor),
 });

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Endpoints } from "./endpoint.ts";
+import { described } from "./fields.ts";
 import {
   ExecutionSchema,
   KeptResponseSchema,
@@ -15,13 +16,10 @@ import {
   TriggersQuerySchema,
 } from "./requests.ts";
 
-export const NextCursor = v.pipe(v.nullable(v.string()), v.description("Null only at the end."));
+export const NextCursor = described(v.nullable(v.string()), "Null only at the end.");
 
 const KeptSince = v.optional(
-  v.pipe(
-    Time,
-    v.description("Only if part of the period is past retention: what ended before this is no longer kept."),
-  ),
+  described(Time, "Only if part of the period is past retention: what ended before this is no longer kept."),
 );
 
 export const OneTrigger = v.strictObject({ trigger: TriggerSchema });
@@ -75,7 +73,7 @@ export const TRIGGER_ENDPOINTS = {
     summary: "Show when a time or a cron would run",
     access: "any key",
     query: PreviewQuerySchema,
-    reply: v.strictObject({ times: v.array(v.pipe(v.string(), v.isoTimestamp())) }),
+    reply: v.strictObject({ times: v.array(Time) }),
   },
   getOverview: {
     methods: ["GET"],

@@ -5,6 +5,7 @@ import type { CredentialValues } from "../rules/credential-kinds.ts";
 import { TOKEN_TIMEOUT_SECONDS } from "../rules/timings/tokens.ts";
 import type { HeaderList, TargetRequest } from "../rules/trigger-input.ts";
 import type { Clock } from "../runtime/clock.ts";
+import { jsonIn } from "../runtime/json.ts";
 import { maskSecrets } from "../sending/mask-secrets.ts";
 import { USER_AGENT } from "../sending/outgoing-request.ts";
 import { secretsInUrl } from "../sending/request-secrets.ts";
@@ -38,14 +39,6 @@ const TokenReply = v.object(
 /** 5.2 */
 const ErrorReply = v.object({ error: v.string(), error_description: v.fallback(v.string(), "") });
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** 2.3.1: each half is form-encoded before the two are joined. */
 function basicAuthorization({ clientId, clientSecret }: OAuthClient): string {
   return `Basic ${btoa(new URLSearchParams([[clientId, clientSecret]]).toString().replace("=", ":"))}`;
@@ -71,7 +64,7 @@ function tokenRequest(client: OAuthClient, isSecretInBody: boolean): TargetReque
 }
 
 function errorIn({ body }: TargetResponse): v.InferOutput<typeof ErrorReply> | undefined {
-  const parsed = v.safeParse(ErrorReply, parseJson(body));
+  const parsed = v.safeParse(ErrorReply, jsonIn(body));
   return parsed.success ? parsed.output : undefined;
 }
 
@@ -89,7 +82,7 @@ function tokenIn(result: SendResult, client: OAuthClient, wantsSecretInBody: boo
     return failure(`it answered ${status} (${quoted.slice(0, MOST_QUOTED_CHARACTERS)})`);
   }
   if (status < 200 || status > 299) return failure(`it answered ${status}`);
-  const json = parseJson(body);
+  const json = jsonIn(body);
   if (json === undefined) {
     return failure(isTruncated(result.response) ? "its answer is too long" : "its answer is not JSON");
   }

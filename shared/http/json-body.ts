@@ -1,7 +1,7 @@
 import type * as v from "valibot";
 import { refuse } from "../rules/refusal.ts";
-import { isJsonObject } from "../rules/text-schemas.ts";
 import { ApiError } from "../runtime/errors.ts";
+import { isJsonObject } from "../runtime/json.ts";
 import { type IncomingRequest, valuesOf } from "./incoming-request.ts";
 import { parseFields } from "./parse-fields.ts";
 

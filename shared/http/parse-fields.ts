@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { refuse, refuseField } from "../rules/refusal.ts";
-import { isJsonObject } from "../rules/text-schemas.ts";
+import { isJsonObject } from "../runtime/json.ts";
 import { refuseUnknown, shortened } from "./refusals.ts";
 
 type FieldKind = "field" | "header" | "query parameter";

@@ -251,3 +251,11 @@ export function attentionAt(trigger: TriggerRecord): number | undefined {
   const at = nextStepAt(trigger);
   return trigger.followUps ? Math.min(followUpsDueAt(trigger), at ?? Infinity) : at;
 }
+
+export function tagsIn(triggers: (TriggerRecord | undefined)[]): string[] {
+  return triggers.flatMap((trigger) => trigger?.definition.tags ?? []);
+}
+
+export function attemptsOf(trigger: TriggerRecord): number {
+  return trigger.kind === "recurring" ? 0 : (trigger.execution?.attemptNumber ?? 0);
+}

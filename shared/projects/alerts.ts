@@ -1,7 +1,7 @@
 import type { AlertTarget } from "../model/alert.ts";
 import type { Services } from "../runtime/services.ts";
 import { readAlertState, saveAlertState } from "../store/alerts.ts";
-import { readConfigHead, saveConfigHead } from "../store/configs.ts";
+import { changeConfigHead } from "../store/configs.ts";
 import { retryRaces } from "../store/races.ts";
 
 /** The sweeper learns of the project first, so that no news is noted for which nobody looks. */
@@ -14,19 +14,14 @@ export async function putAlerts(
   await retryRaces(services, async () =>
     saveAlertState(services, { ...(await readAlertState(services, projectId)), projectId, setAt: now }),
   );
-  return retryRaces(services, async () => {
-    const head = await readConfigHead(services, projectId);
-    if (head.alerts?.url === url && head.alerts.format === format) return head.alerts;
-    const alerts = { url, format, updatedAt: now };
-    await saveConfigHead(services, { ...head, alerts });
-    return alerts;
-  });
+  const alerts = { url, format, updatedAt: now };
+  const head = await changeConfigHead(services, projectId, ({ alerts: stored }) =>
+    stored?.url === url && stored.format === format ? undefined : { alerts },
+  );
+  return head.alerts ?? alerts;
 }
 
 /** The sweeper clears away the rest. */
-export function deleteAlerts(services: Services, projectId: string): Promise<void> {
-  return retryRaces(services, async () => {
-    const head = await readConfigHead(services, projectId);
-    if (head.alerts) await saveConfigHead(services, { ...head, alerts: undefined });
-  });
+export async function deleteAlerts(services: Services, projectId: string): Promise<void> {
+  await changeConfigHead(services, projectId, ({ alerts }) => alerts && { alerts: undefined });
 }

@@ -1,6 +1,7 @@
 import type { Credential } from "../contract/secrets.ts";
 import { kindOf } from "../credentials/all-kinds.ts";
 import type { CredentialRecord, CredentialValue, SecretOwner } from "../model/secrets.ts";
+import { optionalTime } from "../rules/durations.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { isId, newId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
@@ -21,7 +22,7 @@ function credentialView(credential: CredentialRecord, owner: SecretOwner): Crede
     tag: owner.kind === "tag" ? owner.name : null,
     type,
     headerNames: kind.headerNames(content),
-    updatedAt: credential.updatedAt === undefined ? null : new Date(credential.updatedAt).toISOString(),
+    updatedAt: optionalTime(credential.updatedAt),
   };
 }
 
@@ -72,7 +73,7 @@ export async function updateCredential(
   id: string,
   change: (stored: CredentialRecord) => CredentialValue,
 ): Promise<Credential> {
-  const row = isId(id) && (await readSecretRow(services, projectId, "credentials", id));
+  const row = isId(id) && (await readSecretRow(services, { projectId, list: "credentials" }, id));
   if (!row) throw notFound();
   return setValue(services, projectId, row.owner, (current) => {
     const stored = current.find((credential) => credential.id === id);

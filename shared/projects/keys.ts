@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import type { Key } from "../contract/replies.ts";
 import { DAY_MS } from "../rules/durations.ts";
+import { refuse } from "../rules/refusal.ts";
 import { ApiError, reusedIdempotencyKey } from "../runtime/errors.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -48,9 +49,8 @@ export async function createKey(
     }
     const reply = { key: keyView(record), apiKey: made.apiKey };
     if (project.keys.some(({ id }) => id === record.id)) return reply;
-    if (project.keys.length >= MOST_KEYS) {
-      throw new ApiError("BadRequest", `A project can have at most ${MOST_KEYS} keys; revoke one first`);
-    }
+    if (project.keys.length >= MOST_KEYS)
+      refuse(`A project can have at most ${MOST_KEYS} keys; revoke one first`);
     await saveProject(services, { ...project, keys: [record, ...project.keys] });
     return reply;
   });

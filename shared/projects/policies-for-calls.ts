@@ -1,4 +1,5 @@
 import type { PolicyIndex } from "../rules/policy-resolution.ts";
+import { limitsOf } from "../rules/policy-resolution.ts";
 import { CLOCK_SKEW_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
@@ -38,7 +39,7 @@ export async function prepareForPolicy(
 }
 
 /** Undefined if the project never had such a policy. Otherwise it has every one that was stored before it was asked. */
-export async function policiesFor(
+async function policiesFor(
   services: Services,
   projectId: string,
   use: Use,
@@ -51,11 +52,17 @@ export async function policiesFor(
   return (await cache.fresh(tags)).index;
 }
 
+export async function usesOrder(services: Services, projectId: string): Promise<boolean> {
+  return (await recentProject(services, projectId))?.usesOrderSince !== undefined;
+}
+
+/** Sorted. Sees every policy that was stored before it was asked. */
+export async function orderedAmong(services: Services, projectId: string, tags: string[]): Promise<string[]> {
+  const index = await policiesFor(services, projectId, "usesOrderSince", tags);
+  return index ? tags.filter((tag) => limitsOf(index, tag)?.isOrdered).sort() : [];
+}
+
 /** Undefined if none can give these tags hours. */
-export async function policiesWithHours(
-  services: Services,
-  projectId: string,
-  tags: string[],
-): Promise<PolicyIndex | undefined> {
+export async function policiesWithHours(services: Services, projectId: string, tags: string[]) {
   return policiesFor(services, projectId, "usesHoursSince", tags);
 }

@@ -6,7 +6,7 @@ import { isTag } from "../rules/tags.ts";
 import { compareText } from "../runtime/collections.ts";
 import { isId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { readConfigHead, saveConfigHead } from "../store/configs.ts";
+import { changeConfigHead } from "../store/configs.ts";
 import { retryRaces } from "../store/races.ts";
 import {
   deleteSecretRow,
@@ -31,17 +31,12 @@ const MOST_SET_BYTES = 256 * 1024;
 export type SecretsPage = Page & { tag?: string };
 
 /** Executors look for sets only of the kinds that the configuration names, so a project with none pays nothing. */
-function announceKind(services: Services, projectId: string, kind: SecretOwner["kind"]): Promise<void> {
-  return retryRaces(services, async () => {
-    const head = await readConfigHead(services, projectId);
-    if (head.secretOwners?.includes(kind)) return;
-    await saveConfigHead(services, {
-      ...head,
-      secretOwners: [...(head.secretOwners ?? []), kind],
-      revision: head.revision + 1,
-      changedAt: services.clock.now(),
-    });
-  });
+async function announceKind(services: Services, projectId: string, kind: SecretOwner["kind"]): Promise<void> {
+  await changeConfigHead(services, projectId, ({ secretOwners = [], revision }) =>
+    secretOwners.includes(kind)
+      ? undefined
+      : { secretOwners: [...secretOwners, kind], revision: revision + 1, changedAt: services.clock.now() },
+  );
 }
 
 /** `entryFor` returns a new entry, one that takes the place of another with its id, or one that is there already. */
@@ -64,7 +59,7 @@ export async function putSecret<List extends SecretList>(
       const advice = owner.kind === "origin" ? "delete one, or give it a tag" : "delete one first";
       refuse(`The credentials of one ${owner.kind} can take at most ${MOST_SET_BYTES / 1024} KiB; ${advice}`);
     }
-    if (!replaced) await putSecretRow(services, projectId, list, { id: entry.id, owner });
+    if (!replaced) await putSecretRow(services, { projectId, list }, { id: entry.id, owner });
     await saveSecretSet(services, projectId, changed);
     return { entry, replaced };
   });
@@ -77,7 +72,7 @@ export async function removeSecret<List extends SecretList>(
   list: List,
   id: string,
 ): Promise<{ removed?: Entry<List> } | undefined> {
-  const row = isId(id) && (await readSecretRow(services, projectId, list, id));
+  const row = isId(id) && (await readSecretRow(services, { projectId, list }, id));
   if (!row) return undefined;
   const removed = await retryRaces(services, async () => {
     const set = await readSecretSet(services, projectId, row.owner);
@@ -87,7 +82,7 @@ export async function removeSecret<List extends SecretList>(
     if (entry) await saveSecretSet(services, projectId, { ...set, [list]: others });
     return entry;
   });
-  await deleteSecretRow(services, projectId, list, id);
+  await deleteSecretRow(services, { projectId, list }, id);
   return { removed };
 }
 
@@ -102,7 +97,9 @@ export async function listSecrets<List extends SecretList, View extends { id: st
 ): Promise<{ views: View[]; nextCursor: string | null }> {
   const before = decodeCursor(cursor, isId);
   const isOneTag = tag !== undefined && isTag(tag);
-  const rows = isOneTag ? [] : await readSecretRows(services, projectId, list, { before, limit: limit + 1 });
+  const rows = isOneTag
+    ? []
+    : await readSecretRows(services, { projectId, list }, { before, limit: limit + 1 });
   const owners: SecretOwner[] = isOneTag
     ? [{ kind: "tag", name: tag }]
     : rows

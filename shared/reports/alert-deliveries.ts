@@ -1,6 +1,7 @@
 import type { AlertDelivery, AlertSettings } from "../contract/alerts.ts";
 import { type AlertTarget, NO_BAD_NEWS } from "../model/alert.ts";
 import { isCancellable, type TriggerRecord } from "../model/trigger.ts";
+import { isoTime } from "../rules/durations.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -13,7 +14,6 @@ import { readTrigger, readTriggers } from "../store/triggers.ts";
 import { API_TIMEOUT_SECONDS } from "../topology.ts";
 import { createCallback } from "../triggers/callbacks.ts";
 import { cancelRecord } from "../triggers/cancel.ts";
-import { isoTime } from "../triggers/views.ts";
 import { ALERT_FORMATS, formatNameOf } from "./alert-formats/all-formats.ts";
 import { testLines } from "./alert-lines.ts";
 

@@ -1,10 +1,10 @@
 import type { AuditEntry } from "../contract/audit.ts";
 import { decodeCursor, encodeCursor, type Page } from "../contract/paging.ts";
+import { isoTime } from "../rules/durations.ts";
 import type { Period } from "../rules/periods.ts";
 import { idPrefixAt, isId, timeOfId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { type AuditRecord, DEPLOYMENT_LOG, readAuditRecords } from "../store/audit-entries.ts";
-import { isoTime } from "../triggers/views.ts";
 import { collectPage, FILTERED_BATCH_SIZE } from "./collect-page.ts";
 
 export interface AuditFilter extends Period {

@@ -2,7 +2,7 @@ import { decodeCursor, encodeCursor, type Page } from "../contract/paging.ts";
 import type { Execution } from "../contract/replies.ts";
 import { isIndexed } from "../migrations/index-old-triggers.ts";
 import type { Outcome } from "../model/statuses.ts";
-import { type ExecutionRecord, isSuccess, type TriggerRecord } from "../model/trigger.ts";
+import { attemptsOf, type ExecutionRecord, isSuccess, type TriggerRecord } from "../model/trigger.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
 import { policyCovers } from "../rules/policy-resolution.ts";
 import { compareText, sum } from "../runtime/collections.ts";
@@ -55,10 +55,6 @@ function matching(executions: ListedExecution[], filter: ExecutionFilter): Liste
       execution.startedAt >= since &&
       execution.startedAt <= until,
   );
-}
-
-function attemptsOf(trigger: TriggerRecord): number {
-  return trigger.kind === "recurring" ? 0 : (trigger.execution?.attemptNumber ?? 0);
 }
 
 /** Read from the base table, so this list never lags. */

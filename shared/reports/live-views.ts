@@ -9,11 +9,11 @@ import { mostRoomOf } from "../model/room.ts";
 import { withinHours } from "../model/sending-hours.ts";
 import { isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
 import { type Config, readConfig } from "../projects/config.ts";
+import { isoTime } from "../rules/durations.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { readGates } from "../store/gates.ts";
 import { readViews } from "../triggers/read-views.ts";
-import { isoTime } from "../triggers/views.ts";
 import { withTrueNextRuns } from "./next-runs.ts";
 
 /** Judged by the gate alone. If that shows room, the trigger stands behind others, who wait for the same. */

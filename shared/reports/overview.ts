@@ -1,6 +1,6 @@
 import type { OVERVIEW_RANGES, Overview } from "../contract/replies.ts";
 import { ownPolicyIn, readConfig } from "../projects/config.ts";
-import { MINUTE_MS } from "../rules/durations.ts";
+import { isoTime, MINUTE_MS } from "../rules/durations.ts";
 import { latenessQuantile } from "../rules/lateness.ts";
 import { policyCovers } from "../rules/policy-resolution.ts";
 import { quote, refuseField } from "../rules/refusal.ts";
@@ -8,7 +8,6 @@ import { groupBy, sum } from "../runtime/collections.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { type Counts, latenessCountsOf, readCounts } from "../store/stats.ts";
-import { isoTime } from "../triggers/views.ts";
 import { readDueNext } from "./due-next.ts";
 
 const SHAPES = {

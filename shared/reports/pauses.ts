@@ -1,12 +1,12 @@
 import type { Pause } from "../contract/flow-endpoints.ts";
 import { coversGate, type PauseRecord } from "../model/pause.ts";
 import { readConfig } from "../projects/config.ts";
+import { isoTime, optionalTime } from "../rules/durations.ts";
 import { sum } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { readBacklogList } from "../store/backlog-list.ts";
 import { readGates } from "../store/gates.ts";
-import { isoTime, optionalTime } from "../triggers/views.ts";
 import { WaiterCounter } from "./count-waiting.ts";
 
 const BACKLOGS_PER_READ = 1000;

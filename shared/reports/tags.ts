@@ -7,6 +7,7 @@ import { holdUnder, probeTimeOf } from "../model/hold.ts";
 import { PROJECT_GATE } from "../model/pause.ts";
 import { usedIn } from "../model/room.ts";
 import { type Config, readConfig } from "../projects/config.ts";
+import { isoTime, optionalTime } from "../rules/durations.ts";
 import { shownPolicy } from "../rules/policy-fields.ts";
 import { policyOf } from "../rules/policy-resolution.ts";
 import { isTag } from "../rules/tags.ts";
@@ -14,7 +15,6 @@ import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { readBacklogList } from "../store/backlog-list.ts";
 import { readGate, readGates, readHeldTags, readLogAfter } from "../store/gates.ts";
-import { isoTime, optionalTime } from "../triggers/views.ts";
 import { NONE_WAITING, together, UNTAGGED, WaiterCounter, type Waiting } from "./count-waiting.ts";
 
 async function useOf(

@@ -1,6 +1,7 @@
 import * as v from "valibot";
+import { isoTime } from "./durations.ts";
 import { quote, refuseField } from "./refusal.ts";
-import { oneOf, Text } from "./text-schemas.ts";
+import { integerIn, oneOf, Text } from "./text-schemas.ts";
 
 /** One kind of value that a trigger's field can have: in JSON, in text and in the store. */
 export interface FieldKind<Value, Stored = Value> {
@@ -55,7 +56,7 @@ export const TARGET_URL: FieldKind<string> = {
 export const TIME: FieldKind<string, number> = {
   ...text(Text, "time"),
   toStored: (time, resolveTime) => resolveTime(time),
-  fromStored: (at) => new Date(at).toISOString(),
+  fromStored: isoTime,
 };
 
 export const FLAG: FieldKind<boolean> = {
@@ -68,12 +69,8 @@ export const FLAG: FieldKind<boolean> = {
   toText: String,
 };
 
-function wholeNumber(min: number, max: number, message: string): v.GenericSchema<number> {
-  return v.pipe(v.number(message), v.integer(message), v.minValue(min, message), v.maxValue(max, message));
-}
-
 export function count(min: number, max: number): FieldKind<number> {
-  const schema = wholeNumber(min, max, `must be a whole number from ${min} to ${max}`);
+  const schema = integerIn(min, max);
   return {
     schema,
     headerSchema: v.string(),
@@ -124,7 +121,7 @@ function secondsAsText(length: number): string {
 }
 
 export function seconds(min: number, max: number): FieldKind<number> {
-  const schema = wholeNumber(min, max, `must be whole seconds from ${min} to ${max} (${secondsAsText(max)})`);
+  const schema = integerIn(min, max, `must be whole seconds from ${min} to ${max} (${secondsAsText(max)})`);
   return {
     schema,
     headerSchema: v.string(),

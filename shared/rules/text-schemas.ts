@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { isJsonObject } from "../runtime/json.ts";
 
 // Each message here continues a sentence that starts with the field's name.
 
@@ -46,11 +47,15 @@ export function mapOf<Value>(value: v.GenericSchema<Value>): v.GenericSchema<Rec
   );
 }
 
-export function isJsonObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** JSON can spell half a surrogate pair, which UTF-8 cannot hold. */
 export function isWellFormed(text: string): boolean {
   return !/\p{Cs}/u.test(text);
+}
+
+export function integerIn(
+  min: number,
+  max: number,
+  message = `must be a whole number from ${min} to ${max}`,
+): v.GenericSchema<number> {
+  return v.pipe(v.number(message), v.integer(message), v.minValue(min, message), v.maxValue(max, message));
 }

@@ -1,4 +1,4 @@
-import { DAY_MS, SECOND_MS, startOfSecond } from "./durations.ts";
+import { DAY_MS, isoTime, SECOND_MS, startOfSecond } from "./durations.ts";
 import { quote, refuseField } from "./refusal.ts";
 import { openSchedule, readSchedule } from "./schedules/kinds.ts";
 import { firstRunOf } from "./schedules/schedule.ts";
@@ -63,7 +63,7 @@ export function resolveStoredTiming(
       if (latest > runAt && expiryOfRun(input.expiresAt, timing.timezone, latest) < latest)
         refuseField(
           nameOf("expiresAt"),
-          `is before the end of the spread (${iso(latest)}), so it might never be sent`,
+          `is before the end of the spread (${isoTime(latest)}), so it might never be sent`,
         );
     }
     return { timing };
@@ -143,7 +143,7 @@ function resolveSchedule(
   if (first !== undefined && isTooFarAhead(first, now, timezone)) {
     refuseField(
       fieldName,
-      `must be at most ${MAX_YEARS_AHEAD} years ahead; this ${text.split("(")[0]} first runs at ${iso(first)}`,
+      `must be at most ${MAX_YEARS_AHEAD} years ahead; this ${text.split("(")[0]} first runs at ${isoTime(first)}`,
     );
   }
   return {
@@ -168,7 +168,7 @@ function checkedExpiry(text: string, timezone: string | undefined, runAt: number
   if (expiresAt < runAt) {
     refuseField(
       fieldName,
-      `(${iso(expiresAt)}) is before the scheduled time (${iso(runAt)}), so nothing could be sent`,
+      `(${isoTime(expiresAt)}) is before the scheduled time (${isoTime(runAt)}), so nothing could be sent`,
     );
   }
   if (isTooFarAhead(expiresAt, runAt, timezone)) {
@@ -181,8 +181,4 @@ function isTooFarAhead(time: number, from: number, timezone: string | undefined)
   // Nearly every time passes this first test, which needs no zone.
   if (time - from < MAX_YEARS_AHEAD * 365 * DAY_MS) return false;
   return time > addStep(from, { unit: "months", amount: MAX_YEARS_AHEAD * 12 }, timezone);
-}
-
-function iso(time: number): string {
-  return new Date(time).toISOString();
 }

@@ -39,3 +39,7 @@ export interface TriggerInput
   /** The field's name as the caller knows it, such as `ttr-scheduled-at` or `items[3].scheduledAt`. */
   nameOf(field: InputField): string;
 }
+
+export function carriesBody(method: Method): boolean {
+  return method !== "GET" && method !== "HEAD" && method !== "OPTIONS";
+}

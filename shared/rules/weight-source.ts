@@ -1,3 +1,4 @@
+import { jsonIn } from "../runtime/json.ts";
 import { refuseField } from "./refusal.ts";
 
 /** A policy's `weightFrom`: where in an answer the real weight of its request stands. */
@@ -33,14 +34,6 @@ export function readsBody(source: WeightSource): boolean {
   return source.some((part) => "path" in part);
 }
 
-function jsonIn(body: Buffer | undefined): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(body));
-  } catch {
-    return undefined;
-  }
-}
-
 function valueAt(json: unknown, path: string[]): unknown {
   return path.reduce(
     (value, key) =>
@@ -55,7 +48,7 @@ export function weightIn(
   headers: Record<string, string>,
   body?: Buffer,
 ): number | undefined {
-  const json = body && readsBody(source) ? jsonIn(body) : undefined;
+  const json = body && readsBody(source) ? jsonIn(new TextDecoder().decode(body)) : undefined;
   let weight = 0;
   for (const part of source) {
     const value = "header" in part ? headers[part.header] : valueAt(json, part.path);

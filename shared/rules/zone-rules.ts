@@ -13,13 +13,13 @@ export function withNewerRules(lowerCaseName: string, byRuntime: OffsetMsAt): Of
   if (!zone) return byRuntime;
 
   // Offsets alternate with how long each lasts.
-  const spans = zone.changes.split(" ").map((minutes) => Number(minutes) * MINUTE_MS);
+  const lengths = zone.changes.split(" ").map((minutes) => Number(minutes) * MINUTE_MS);
   return (instant) => {
     if (instant < shipped.from || instant >= shipped.until) return byRuntime(instant);
     let endsAt = shipped.from;
     for (let at = 0; ; at += 2) {
-      endsAt += spans[at + 1] ?? Infinity;
-      if (instant < endsAt) return spans[at] ?? 0;
+      endsAt += lengths[at + 1] ?? Infinity;
+      if (instant < endsAt) return lengths[at] ?? 0;
     }
   };
 }

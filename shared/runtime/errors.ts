@@ -37,6 +37,6 @@ export function reusedIdempotencyKey(): ApiError {
 }
 
 /** A call that is refused has changed nothing, and no repeat of it will come. */
-export function isRefusal(error: unknown): boolean {
+export function isRefusal(error: unknown): error is ApiError {
   return error instanceof ApiError && error.tag !== "Unavailable";
 }

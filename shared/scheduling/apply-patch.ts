@@ -1,4 +1,3 @@
-import { carriesBody } from "../contract/endpoint.ts";
 import { MAX_FORWARDED_HEADER_BYTES } from "../contract/size-limits.ts";
 import { keepingTime, rescheduled } from "../model/edits.ts";
 import { retimed } from "../model/retime.ts";
@@ -11,16 +10,17 @@ import {
   shownStatusOf,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { isoTime, optionalTime } from "../rules/durations.ts";
 import { refuseField } from "../rules/refusal.ts";
 import { spreadMsOf, spreadTime } from "../rules/spread.ts";
 import { addStep, MAX_YEARS_AHEAD, type TimeExpression } from "../rules/time-expression.ts";
 import { namesZone, resolveStoredTiming, resolveTiming, type SingleTime } from "../rules/timing.ts";
 import type { HeaderList, Method } from "../rules/trigger-input.ts";
+import { carriesBody } from "../rules/trigger-input.ts";
 import { type GivenFields, patchedDefinition } from "../rules/trigger-settings.ts";
 import { checkWeights, type Weights } from "../rules/weights.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { MAX_URL_CHARACTERS, parseTarget } from "../sending/target-url.ts";
-import { isoTime, optionalTime } from "../triggers/views.ts";
 import { givenTimeOf } from "./apply-submission.ts";
 
 /** Partial edits, as pure functions that throw refusals. */

@@ -18,7 +18,6 @@ import { orderKeeperFor } from "../triggers/keep-order.ts";
 import { saveInstance } from "../triggers/sync-instance.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { Budget } from "./quota-budget.ts";
-import { withinBudget } from "./store-submissions.ts";
 
 const MOST_RUNS = 1000;
 
@@ -78,7 +77,7 @@ async function makeInstances(
     : [];
   const missing = instances.filter(({ id }) => !stored.some((found) => found.id === id));
   const budget = new Budget(services, caller);
-  await withinBudget({ services, projectId, budget }, call, async () => {
+  await budget.around(call, async () => {
     await retryRaces(services, () => budget.take(missing.length, call));
     await retryRaces(services, async (isRepeat) => {
       const trigger = isRepeat ? await requireRecurring(services, projectId, known.id) : known;

@@ -3,20 +3,18 @@ import { owes } from "../model/follow-ups.ts";
 import { isEditable, type TriggerRecord } from "../model/trigger.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { saveWithBody } from "../store/bodies.ts";
 import { isNewlyNamed, saveCustomKey } from "../store/custom-keys.ts";
 import { LostRace, retryRaces } from "../store/races.ts";
 import { cancelRecord } from "../triggers/cancel.ts";
-import { withTicket } from "../triggers/issue-ticket.ts";
-import { withHours } from "../triggers/keep-hours.ts";
 import { logUnsent } from "../triggers/log-unsent.ts";
-import { withSkipNoted } from "../triggers/note-bad-news.ts";
 import { saveEdit } from "../triggers/save-edit.ts";
+import { saveWaiting } from "../triggers/save-waiting.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { created, edited } from "./apply-submission.ts";
 import { withinLatest, withoutSpentLatest } from "./latest-time.ts";
 import { fenceOff } from "./move-custom-key.ts";
 import type { Budget } from "./quota-budget.ts";
+import type { Plan } from "./submissions.ts";
 import {
   type Found,
   findOwners,
@@ -83,11 +81,7 @@ async function create(scheduling: Scheduling, submission: Submission, found: Fou
       services.clock.now(),
       services.random,
     );
-    const saved = await withTicket(
-      services,
-      await withSkipNoted(services, await withHours(services, trigger)),
-      (ticketed) => saveWithBody(services, ticketed, submission.input.request.body),
-    );
+    const saved = await saveWaiting(services, trigger, submission.input.request.body);
     logUnsent(services, saved);
     return saved;
   } catch (error) {
@@ -96,43 +90,29 @@ async function create(scheduling: Scheduling, submission: Submission, found: Fou
   }
 }
 
-function edit(scheduling: Scheduling, submission: Submission, found: Found): Promise<TriggerRecord> {
-  const { services } = scheduling;
-  const owner = requireEditable(submission, found);
-  return saveEdit(
-    services,
-    owner,
-    edited(withoutSpentLatest(owner), withinLatest(submission, owner), services.clock.now()),
-    submission.input.request.body,
-  );
-}
-
-async function tryCreateOrEdit(
-  scheduling: Scheduling,
-  submission: Submission,
-  found: Found,
-): Promise<Stored> {
+async function tryCreateOrEdit(scheduling: Scheduling, { submission, found }: Plan): Promise<Stored> {
   if (needsNewTrigger(submission, found))
     return { trigger: await create(scheduling, submission, found), operation: "schedule" };
   const { owner, isUnchanged } = found;
   if (owner && isUnchanged) return { trigger: owner, operation: "unchanged" };
-  if (!isOwnWork(submission, owner))
-    return { trigger: await edit(scheduling, submission, found), operation: "reschedule" };
+  if (!isOwnWork(submission, owner)) {
+    const { services } = scheduling;
+    const before = requireEditable(submission, found);
+    const after = edited(withoutSpentLatest(before), withinLatest(submission, before), services.clock.now());
+    const trigger = await saveEdit(services, before, after, submission.input.request.body);
+    return { trigger, operation: "reschedule" };
+  }
   if (owner.createdBy !== submission.token) return { trigger: owner, operation: "reschedule" };
   scheduling.budget.countFound();
   return { trigger: owner, operation: "schedule" };
 }
 
 /** Creates or edits the submission's trigger. The caller sends its wake-up. */
-export async function createOrEdit(
-  scheduling: Scheduling,
-  submission: Submission,
-  found: Found,
-): Promise<Stored> {
+export async function createOrEdit(scheduling: Scheduling, { submission, found }: Plan): Promise<Stored> {
   const { services, projectId } = scheduling;
   const { trigger, operation } = await retryRaces(services, async (isRepeat) => {
     const [current = found] = isRepeat ? await findOwners(services, projectId, [submission], true) : [];
-    return tryCreateOrEdit(scheduling, submission, current);
+    return tryCreateOrEdit(scheduling, { submission, found: current });
   });
   return {
     trigger: trigger.kind === "recurring" ? (await syncInstance(services, trigger)).trigger : trigger,

@@ -23,7 +23,7 @@ import { checkAgainstPolicies } from "./check-against-policies.ts";
 import { type Declaration, planDeclaration, replyFor } from "./declare-plan.ts";
 import { Budget } from "./quota-budget.ts";
 import { claimKeys, dropKeys } from "./scope-keys.ts";
-import { storeSubmissions, withinBudget } from "./store-submissions.ts";
+import { storeSubmissions } from "./store-submissions.ts";
 import {
   fingerprintOf,
   needsNewTrigger,
@@ -97,7 +97,7 @@ async function apply(
   const submissions = submissionsFor(call);
   let record: ScopeRecord = leased;
   try {
-    return await withinBudget(scheduling, call, async () => {
+    return await scheduling.budget.around(call, async () => {
       const before = await readScopeListing(services, record);
       const declaration = await retryRaces(services, async () => {
         const planned = await planDeclaration(services, record, before, submissions);

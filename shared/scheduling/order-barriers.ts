@@ -1,6 +1,6 @@
 import { rankKey } from "../model/rank.ts";
 import { isEditable } from "../model/trigger.ts";
-import { orderedAmong } from "../projects/ordered-tags.ts";
+import { orderedAmong } from "../projects/policies-for-calls.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { isRefusal } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";

@@ -14,21 +14,17 @@ import { saveEdit } from "../triggers/save-edit.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { type Patch, patched, shiftIn } from "./apply-patch.ts";
-import { checkHoursMeet } from "./check-against-policies.ts";
-import { checkWeightsFit } from "./check-weights.ts";
+import { checkHoursMeet, checkWeightsFit } from "./check-against-policies.ts";
 import { moveCustomKey } from "./move-custom-key.ts";
-
-/** A callback that is owed tells of the trigger as it ended, so it is made before the trigger is mended. */
-function withNothingOwed(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
-  return trigger.kind === "recurring" ? Promise.resolve(trigger) : createOwedCallback(services, trigger);
-}
 
 async function savePatch(
   services: Services,
-  trigger: TriggerRecord,
+  stored: TriggerRecord,
   patch: Patch,
   now: number,
 ): Promise<TriggerRecord> {
+  // A callback that is owed tells of the trigger as it ended, so it is made before the trigger is mended.
+  const trigger = await createOwedCallback(services, stored);
   const changed = patched(trigger, patch, now);
   // A change by filter cannot refuse halfway.
   if (patch.fieldPrefix === "" && (patch.hours || patch.tags || patch.timezone !== undefined))
@@ -48,7 +44,7 @@ export async function patchTrigger(
   await checkWeightsFit(services, projectId, [{ weights: patch.weights, nameOf: String }]);
   const now = services.clock.now();
   const saved = await retryRaces(services, async () => {
-    const trigger = await withNothingOwed(services, await requireTrigger(services, projectId, id));
+    const trigger = await requireTrigger(services, projectId, id);
     return savePatch(services, trigger, patch, now);
   });
   await wakeTriggers(services, [saved]);
@@ -63,7 +59,7 @@ export function patchByFilter(services: Services, call: FilterCall, patch: Patch
     appliesTo: (trigger): trigger is TriggerRecord =>
       trigger.kind === "recurring" ? !hasEnded(trigger) : shownStatusOf(trigger) !== "cancelled",
     check: (trigger, now) => patched(trigger, patch, now),
-    apply: async (trigger, now) => savePatch(services, await withNothingOwed(services, trigger), patch, now),
+    apply: (trigger, now) => savePatch(services, trigger, patch, now),
   });
 }
 

@@ -1,5 +1,6 @@
 import type { Caller } from "../projects/projects.ts";
 import { quotaExceeded, settleQuota, type TakenQuota, takeQuota } from "../projects/quota.ts";
+import { isRefusal } from "../runtime/errors.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import type { Call } from "../triggers/idempotent-calls.ts";
@@ -56,15 +57,24 @@ export class Budget {
     return last ? last.remaining + Math.max(0, this.#taken - this.#spent) : null;
   }
 
-  settle(): Promise<void> {
-    return this.#close(this.#spent);
+  /** Runs the call's work. Gives back unused quota, except after a failure, when a repeat of the call may need it. */
+  async around<T>(call: Call, work: () => Promise<T>): Promise<T> {
+    try {
+      const result = await work();
+      await this.#close(this.#spent);
+      return result;
+    } catch (error) {
+      if (!call.canBeRepeated || (isRefusal(error) && !call.isRepeat)) await this.#close(this.#spent);
+      else await this.#leaveToRepeat(call);
+      throw error;
+    }
   }
 
   /**
    * Moves what was taken from the project's quota item, which every call rewrites, to the call's own record.
    * If that fails the charge stays open, and a repeat finds it there.
    */
-  async leaveToRepeat(call: Call): Promise<void> {
+  async #leaveToRepeat(call: Call): Promise<void> {
     if (this.#taken > 0 && (await call.notePaid({ token: call.seed, count: this.#taken })))
       await this.#close(Infinity);
   }

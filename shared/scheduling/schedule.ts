@@ -2,16 +2,16 @@ import type { ScheduleReply } from "../contract/replies.ts";
 import { runsOf } from "../model/runs.ts";
 import { shownStatusOf } from "../model/trigger.ts";
 import type { Caller } from "../projects/projects.ts";
+import { isoTime } from "../rules/durations.ts";
 import type { TriggerInput } from "../rules/trigger-input.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { retryRaces } from "../store/races.ts";
 import { answerCall, type Call } from "../triggers/idempotent-calls.ts";
-import { isoTime } from "../triggers/views.ts";
 import { checkAgainstPolicies } from "./check-against-policies.ts";
 import type { Stored } from "./create-or-edit.ts";
 import { Budget } from "./quota-budget.ts";
-import { storeSubmissions, withinBudget } from "./store-submissions.ts";
+import { storeSubmissions } from "./store-submissions.ts";
 import {
   findOwners,
   fingerprintOf,
@@ -43,7 +43,7 @@ function storeTriggers(
   const budget = new Budget(services, caller);
   const scheduling = { services, projectId, budget };
   const submissions = submissionsOf(call, inputs);
-  return withinBudget(scheduling, call, async () => {
+  return budget.around(call, async () => {
     const plans = await retryRaces(services, async () => {
       const owners = await findOwners(services, projectId, submissions, call.isRepeat);
       const planned = submissions.map((submission, at) => ({ submission, found: owners[at] ?? {} }));

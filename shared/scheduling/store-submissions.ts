@@ -1,7 +1,6 @@
 import type { TriggerRecord } from "../model/trigger.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
-import { ApiError, isRefusal } from "../runtime/errors.ts";
-import type { Call } from "../triggers/idempotent-calls.ts";
+import { ApiError } from "../runtime/errors.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { createOrEdit, type Scheduling, type Stored } from "./create-or-edit.ts";
 import { behindBarriers } from "./order-barriers.ts";
@@ -14,8 +13,8 @@ const SUBMISSIONS_AT_ONCE = 50;
 export async function storeSubmissions(scheduling: Scheduling, plans: Plan[]): Promise<Stored[]> {
   const stored: TriggerRecord[] = [];
   const storeAll = (): Promise<Stored[]> =>
-    mapConcurrently(plans, SUBMISSIONS_AT_ONCE, async ({ submission, found }) => {
-      const result = await createOrEdit(scheduling, submission, found);
+    mapConcurrently(plans, SUBMISSIONS_AT_ONCE, async (plan) => {
+      const result = await createOrEdit(scheduling, plan);
       stored.push(result.trigger);
       return result;
     }).catch((error) => {
@@ -29,22 +28,5 @@ export async function storeSubmissions(scheduling: Scheduling, plans: Plan[]): P
     return await behindBarriers(scheduling.services, scheduling.projectId, plans, storeAll);
   } finally {
     await wakeTriggers(scheduling.services, stored);
-  }
-}
-
-/** Gives back unused quota, except after a failure, when a repeat of the call may need it. */
-export async function withinBudget<T>(
-  { budget }: Scheduling,
-  call: Call,
-  work: () => Promise<T>,
-): Promise<T> {
-  try {
-    const result = await work();
-    await budget.settle();
-    return result;
-  } catch (error) {
-    if (!call.canBeRepeated || (isRefusal(error) && !call.isRepeat)) await budget.settle();
-    else await budget.leaveToRepeat(call);
-    throw error;
   }
 }

@@ -1,15 +1,15 @@
-import type { Method, TargetRequest } from "../rules/trigger-input.ts";
+import type { TargetRequest } from "../rules/trigger-input.ts";
+import { carriesBody } from "../rules/trigger-input.ts";
 import { offeringDecodable } from "./content-codings.ts";
 import { percentDecode, type Target } from "./target-url.ts";
 
 const NO_BODY = Buffer.alloc(0);
-const BODILESS_METHODS: ReadonlySet<Method> = new Set(["GET", "HEAD", "OPTIONS"]);
 
 /** A stored one of these would change how the request is framed or routed. */
 const FRAMING_HEADER = /^(?:host|connection|content-length|transfer-encoding|trailer|expect|upgrade)$/i;
 
 export function bodyToSend({ method, body }: TargetRequest): Buffer {
-  return BODILESS_METHODS.has(method) ? NO_BODY : body;
+  return carriesBody(method) ? body : NO_BODY;
 }
 
 /** Names and values in turn: the one form that Node sends in order, with repeats and nothing added. */
@@ -22,7 +22,7 @@ export function headersToSend(request: TargetRequest, target: Target): string[] 
     headers.push("Authorization", `Basic ${btoa(percentDecode(target.credentials))}`);
   }
   // After the stored headers, because Node re-encodes a Content-Disposition that follows it.
-  if (!BODILESS_METHODS.has(request.method)) headers.push("Content-Length", String(request.body.length));
+  if (carriesBody(request.method)) headers.push("Content-Length", String(request.body.length));
   headers.push("Connection", "keep-alive");
   return headers;
 }

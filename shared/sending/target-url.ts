@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import { ApiError } from "../runtime/errors.ts";
+import { refuseField } from "../rules/refusal.ts";
 import type { TargetGuard } from "./target-guard.ts";
 
 export const MAX_URL_CHARACTERS = 4096;
@@ -49,24 +49,24 @@ export function parseTarget(url: string): Target | undefined {
 
 /** As `parseTarget`, for text from a caller. No refusal quotes the text, which may hold a secret. */
 export function requireTarget(url: string, fieldName: string): Target {
-  const refusal = (problem: string): ApiError =>
-    new ApiError("BadRequest", `${fieldName} ${problem}`, { field: fieldName });
-  if (url.length > MAX_URL_CHARACTERS) throw refusal(`must be at most ${MAX_URL_CHARACTERS} characters`);
+  if (url.length > MAX_URL_CHARACTERS)
+    refuseField(fieldName, `must be at most ${MAX_URL_CHARACTERS} characters`);
   if (/[\p{Cc}\p{Cs}]/u.test(url)) {
-    throw refusal("must not contain line breaks, tabs or other control characters");
+    refuseField(fieldName, "must not contain line breaks, tabs or other control characters");
   }
   if (!/^https?:\/\//i.test(url)) {
-    throw refusal("must be an absolute http or https URL, such as https://example.com/hook");
+    refuseField(fieldName, "must be an absolute http or https URL, such as https://example.com/hook");
   }
   if (MASK_IN_URL.test(url)) {
-    throw refusal(
+    refuseField(
+      fieldName,
       `holds the mask ${MASK}, which hides a secret in replies and logs. Give the real URL; write %2A for a * that belongs in it`,
     );
   }
   const target = parseTarget(url);
   if (target) return target;
   const hint = url.includes("@") ? "; in credentials, percent-encode / ? # and \\" : "";
-  throw refusal(`has no valid host and port${hint}`);
+  refuseField(fieldName, `has no valid host and port${hint}`);
 }
 
 /** Returns the URL to store. A name is not looked up here: the sender checks what it resolves to. */
@@ -75,9 +75,7 @@ export function checkTargetUrl(url: string, guard: TargetGuard, fieldName: strin
   const { hostname } = requireTarget(trimmed, fieldName);
   const addresses = evidentAddresses(hostname);
   if (addresses && !addresses.some((address) => guard.allows(address))) {
-    throw new ApiError("BadRequest", `${fieldName} points to ${hostname}, which is not a public address`, {
-      field: fieldName,
-    });
+    refuseField(fieldName, `points to ${hostname}, which is not a public address`);
   }
   return trimmed;
 }

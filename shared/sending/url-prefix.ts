@@ -1,4 +1,4 @@
-import { ApiError } from "../runtime/errors.ts";
+import { refuseField } from "../rules/refusal.ts";
 import { parseTarget, percentDecode, requireTarget } from "./target-url.ts";
 
 /** How many proxies in a row may each decode a path. */
@@ -6,15 +6,17 @@ const MOST_DECODINGS = 3;
 
 /** Returns one spelling for each prefix, so that a second secret for it is seen as a rotation. */
 export function parseUrlPrefix(text: string): string {
-  const refusal = (problem: string): ApiError =>
-    new ApiError("BadRequest", `urlPrefix ${problem}`, { field: "urlPrefix" });
   const { origin, path, credentials } = requireTarget(text.trim(), "urlPrefix");
   if (credentials || /[?#]/.test(text)) {
-    throw refusal("must be an origin and optionally a path, without credentials, a query or a fragment");
+    refuseField(
+      "urlPrefix",
+      "must be an origin and optionally a path, without credentials, a query or a fragment",
+    );
   }
-  if (text.includes("*")) throw refusal("takes no wildcard: it already covers every path below it");
+  if (text.includes("*"))
+    refuseField("urlPrefix", "takes no wildcard: it already covers every path below it");
   if (mayClimb(path) || canonicalPath(path).split("/").includes(".")) {
-    throw refusal("must not contain . or .. segments");
+    refuseField("urlPrefix", "must not contain . or .. segments");
   }
   return origin + canonicalPath(path).replace(/\/+$/, "");
 }

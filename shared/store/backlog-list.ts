@@ -13,6 +13,8 @@ export interface BacklogName {
   id: string;
 }
 
+export type ListedBacklog = BacklogName & { openedAt: number };
+
 const partitionOf = (projectId: string): string => `E#${projectId}`;
 const keyOf = ({ projectId, tag, id }: BacklogName): TableKey => ({
   pk: partitionOf(projectId),
@@ -20,10 +22,7 @@ const keyOf = ({ projectId, tag, id }: BacklogName): TableKey => ({
 });
 
 export function listBacklog(services: Services, name: BacklogName): Promise<void> {
-  const { projectId, tag, id } = name;
-  return putItems(services, [
-    toItem(keyOf(name), { projectId, tag, episode: id, openedAt: services.clock.now() }, {}),
-  ]);
+  return putItems(services, [toItem(keyOf(name), { openedAt: services.clock.now() }, {})]);
 }
 
 export function unlistBacklogs(services: Services, names: BacklogName[]): Promise<void> {
@@ -35,12 +34,12 @@ export async function readBacklogList(
   services: Services,
   projectId: string,
   { afterTag, limit }: { afterTag?: string; limit: number },
-): Promise<(BacklogName & { openedAt: number })[]> {
+): Promise<ListedBacklog[]> {
   // `$` sorts after `#`, and before every character of a tag.
   const sortKey = afterTag === undefined ? undefined : ([">", `${afterTag}$`] as [">", string]);
   const items = await queryItems(services, { partition: partitionOf(projectId), sortKey, limit });
   return items.map((item) => {
-    const { tag, episode, openedAt } = fromItem<{ tag: string; episode: string; openedAt: number }>(item);
-    return { projectId, tag, id: episode, openedAt };
+    const [tag = "", id = ""] = item.sk.split("#");
+    return { projectId, tag, id, openedAt: fromItem<ListedBacklog>(item).openedAt };
   });
 }

@@ -9,25 +9,25 @@ import { backOff } from "./races.ts";
 const KEYS_PER_READ = 100;
 const ITEMS_PER_WRITE = 25;
 export const BATCHES_AT_ONCE = 8;
-const MOST_FRUITLESS_CALLS = 8;
+const MOST_FRUITLESS_TRIES = 8;
 
 type WriteRequest = NonNullable<BatchWriteCommandInput["RequestItems"]>[string][number];
 
 const nameOf = (key: TableKey): string => `${key.pk}\n${key.sk}`;
 
-/** Batch calls succeed while leaving entries unprocessed; `call` returns those. */
+/** Batches succeed while leaving entries unprocessed; `send` returns those. */
 async function untilProcessed<T>(
   services: Services,
   entries: T[],
-  call: (entries: T[]) => Promise<T[]>,
+  send: (entries: T[]) => Promise<T[]>,
 ): Promise<void> {
-  let fruitlessCalls = 0;
+  let fruitlessTries = 0;
   for (let left = entries; left.length > 0; ) {
-    const unprocessed = await call(left);
+    const unprocessed = await send(left);
     if (unprocessed.length === left.length) {
-      if (++fruitlessCalls > MOST_FRUITLESS_CALLS)
+      if (++fruitlessTries > MOST_FRUITLESS_TRIES)
         throw new Error("DynamoDB keeps leaving a batch unprocessed");
-      await backOff(services, fruitlessCalls, 20);
+      await backOff(services, fruitlessTries, 20);
     }
     left = unprocessed;
   }

@@ -35,10 +35,6 @@ export function blobsPartition(owner: TableKey): string {
   return `blobs#${digest(owner.pk.replace(/\.\d+$/, ""))}`;
 }
 
-function fitsInline(bytes: Buffer): boolean {
-  return bytes.length <= MOST_INLINE_BYTES;
-}
-
 /** Written before its owner names it. If the owner never does, cleanup finds out. */
 export async function writeBlob(
   services: Services,
@@ -46,7 +42,7 @@ export async function writeBlob(
   bytes: Buffer,
   ownerDueAt?: number,
 ): Promise<Blob> {
-  if (fitsInline(bytes)) return bytes.toString("base64");
+  if (bytes.length <= MOST_INLINE_BYTES) return bytes.toString("base64");
   const blob = { id: randomToken(services.random), chunks: Math.ceil(bytes.length / CHUNK_BYTES) };
   const items = chunkKeys(blob).map((key, chunk): TableItem => {
     const attributes = { bytes: bytes.subarray(chunk * CHUNK_BYTES, (chunk + 1) * CHUNK_BYTES) };
@@ -81,7 +77,8 @@ export async function readBlob(services: Services, blob: Blob): Promise<Buffer> 
   );
 }
 
-export async function deleteBlob(services: Services, blob: ChunkedBlob): Promise<void> {
+export async function deleteBlob(services: Services, blob: Blob | undefined): Promise<void> {
+  if (typeof blob !== "object") return;
   const keys = chunkKeys(blob);
   await deleteItems(services, keys.slice(1));
   await deleteItems(services, keys.slice(0, 1));
@@ -89,7 +86,6 @@ export async function deleteBlob(services: Services, blob: ChunkedBlob): Promise
 
 /** For a blob that its owner has just replaced. A failure only leaves it to cleanup. */
 export async function discardBlob(services: Services, blob: Blob | undefined): Promise<void> {
-  if (typeof blob !== "object") return;
   await deleteBlob(services, blob).catch((error) =>
     services.log.warn("Blob left for cleanup", errorFields(error)),
   );

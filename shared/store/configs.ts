@@ -1,4 +1,5 @@
 import type { TagPolicy } from "../contract/replies.ts";
+import { contentInCurrentShape } from "../migrations/steps/config-content.ts";
 import type { AlertTarget } from "../model/alert.ts";
 import type { PauseRecord } from "../model/pause.ts";
 import type { SecretOwner, StoredSigningSecret } from "../model/secrets.ts";
@@ -7,6 +8,7 @@ import type { Services } from "../runtime/services.ts";
 import { blobIdOf, readJsonBlob, withJsonBlob } from "./blobs.ts";
 import { dueAttributes } from "./due-index.ts";
 import { readRecord, saveRecord, soleItem, type TableKey } from "./items.ts";
+import { retryRaces } from "./races.ts";
 
 export interface SigningSecretRecord extends StoredSigningSecret {
   urlPrefix: string;
@@ -63,10 +65,21 @@ export function saveConfigHead(services: Services, head: ConfigHead): Promise<Co
 }
 
 export async function readConfigContent(services: Services, head: ConfigHead): Promise<ConfigContent> {
-  const stored = head.content && (await readJsonBlob<Partial<ConfigContent>>(services, head.content));
-  const { policies = [], signingSecrets = [], pauses = [] } = stored || {};
-  const withVersion = <T extends { id: string }>(entry: T): T => ({ version: entry.id, ...entry });
-  return { policies: policies.map(withVersion), signingSecrets, pauses: pauses.map(withVersion) };
+  if (!head.content) return { policies: [], signingSecrets: [], pauses: [] };
+  return contentInCurrentShape(await readJsonBlob<ConfigContent>(services, head.content));
+}
+
+/** `change` gives the fields to replace, or undefined to write nothing. It may be asked again. */
+export function changeConfigHead(
+  services: Services,
+  projectId: string,
+  change: (head: ConfigHead) => Partial<ConfigHead> | undefined,
+): Promise<ConfigHead> {
+  return retryRaces(services, async () => {
+    const head = await readConfigHead(services, projectId);
+    const changed = change(head);
+    return changed ? saveConfigHead(services, { ...head, ...changed }) : head;
+  });
 }
 
 /** The caller discards the content that this replaces. Throws `LostRace`. */

@@ -96,9 +96,9 @@ export async function readDue(
 /** The triggers that are due in a range, a few thousand at a time. They are in order only within each lot. */
 export async function* dueTriggers(
   services: Services,
-  range: { since: number; through: number },
+  range: Partial<Pass>,
 ): AsyncGenerator<DueTriggerEntry[]> {
-  const pass = { section: "triggers", ...range, entriesPerShard: 500 } as const;
+  const pass: Pass = { section: "triggers", entriesPerShard: 500, ...range };
   for (const cursors: Cursors = {}; !isFinished(pass, cursors); ) {
     const page = await persevere(services, () => readDue(services, pass, cursors));
     Object.assign(cursors, page.cursors);

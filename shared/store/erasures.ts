@@ -43,8 +43,7 @@ export async function deleteCallbacks(services: Services, trigger: TriggerRecord
     (callback) => callback !== undefined,
   );
   await deleteItems(services, callbacks.map(triggerKey));
-  for (const { definition } of callbacks)
-    if (typeof definition.body === "object") await deleteBlob(services, definition.body);
+  for (const { definition } of callbacks) await deleteBlob(services, definition.body);
 }
 
 /** The one that it names, its kept responses, and any that a failed call or edit left behind for it or its callbacks. */
@@ -52,10 +51,9 @@ export async function deleteBodies(services: Services, trigger: TriggerRecord): 
   const partition = blobsPartition(triggerKey(trigger));
   // One at a time, since the item that says how large a blob is also holds its first chunk.
   for (const head of await queryItems(services, { index: "related", partition, limit: MOST_BLOBS })) {
-    const blob = await readRecord<ChunkedBlob>(services, head);
-    if (blob) await deleteBlob(services, blob);
+    await deleteBlob(services, await readRecord<ChunkedBlob>(services, head));
   }
-  if (typeof trigger.definition.body === "object") await deleteBlob(services, trigger.definition.body);
+  await deleteBlob(services, trigger.definition.body);
 }
 
 /** Throws `LostRace`. */
@@ -63,14 +61,14 @@ export function deleteTrigger(services: Services, trigger: TriggerRecord): Promi
   return deleteRecord(services, triggerKey(trigger), trigger);
 }
 
-const markerKey = (projectId: string, name: string): TableKey => soleItem(`Z#${digest(projectId, name)}`);
+const tombstoneKey = (projectId: string, name: string): TableKey => soleItem(`Z#${digest(projectId, name)}`);
 
 /** Empty items under a hash of each name, kept for as long as a call can be repeated with its idempotency key. */
 export function markErased(services: Services, projectId: string, names: string[]): Promise<void> {
   const ttl = ttlAt(services.clock.now() + DAY_MS);
   return putItems(
     services,
-    [...new Set(names)].map((name) => toItem(markerKey(projectId, name), {}, { ttl })),
+    [...new Set(names)].map((name) => toItem(tombstoneKey(projectId, name), {}, { ttl })),
   );
 }
 
@@ -79,9 +77,9 @@ export async function readErased(
   projectId: string,
   names: string[],
 ): Promise<Set<string>> {
-  const markers = await readItems(
+  const tombstones = await readItems(
     services,
-    names.map((name) => markerKey(projectId, name)),
+    names.map((name) => tombstoneKey(projectId, name)),
   );
-  return new Set(names.filter((_, at) => markers[at]));
+  return new Set(names.filter((_, at) => tombstones[at]));
 }

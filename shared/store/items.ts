@@ -1,14 +1,14 @@
 import { PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { DeleteCommand, GetCommand, UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import { marshall } from "@aws-sdk/util-dynamodb";
-import { asStored, inCurrentFormat } from "../migrations/steps/apply-steps.ts";
+import { asStored, inCurrentFormat, STORAGE_FORMAT } from "../migrations/steps/apply-steps.ts";
 import type { StepContext } from "../migrations/steps/step.ts";
 import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { LostRace } from "./races.ts";
-import { type INDEXES, type IndexName, STORAGE_FORMAT } from "./table-schema.ts";
+import type { INDEXES, IndexName } from "./table-schema.ts";
 
 export interface TableKey {
   pk: string;

@@ -26,10 +26,7 @@ export async function pageOverdueTriggers(
     after: cursor?.after,
     limit: PAGE_SIZE,
   });
-  const triggers = page.listed
-    .map(({ trigger }) => trigger)
-    .filter(isPending)
-    .filter(({ next }) => next.at <= dueBy);
+  const triggers = page.triggers.filter(isPending).filter(({ next }) => next.at <= dueBy);
   if (page.resumeAfter !== undefined) return { triggers, cursor: { projectId, after: page.resumeAfter } };
   const [next] = await readProjectIds(services, { after: projectId, limit: 1 });
   return { triggers, cursor: next === undefined ? undefined : { projectId: next } };

@@ -1,9 +1,9 @@
 import { UpdateCommand } from "@aws-sdk/lib-dynamodb";
+import { STORAGE_FORMAT } from "../migrations/steps/apply-steps.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
 import { conditionally, readItem, type TableKey, ttlAt } from "./items.ts";
 import { unlessRaceLost } from "./races.ts";
-import { STORAGE_FORMAT } from "./table-schema.ts";
 
 /** Quota taken for triggers that are about to be created. Its token makes taking and settling safe to repeat. */
 export interface Charge {

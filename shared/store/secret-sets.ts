@@ -14,11 +14,14 @@ export interface SecretRow {
 const setKey = (projectId: string, { kind, name }: SecretOwner): TableKey =>
   soleItem(`V#${projectId}#${kind}#${kind === "origin" ? digest(name) : name}`);
 
-const listPartition = (projectId: string, list: SecretList): string => `VL#${projectId}#${list}`;
-const rowKey = (projectId: string, list: SecretList, id: string): TableKey => ({
-  pk: listPartition(projectId, list),
-  sk: id,
-});
+/** One of a project's two lists. */
+export interface ListName {
+  projectId: string;
+  list: SecretList;
+}
+
+const listPartition = ({ projectId, list }: ListName): string => `VL#${projectId}#${list}`;
+const rowKey = (name: ListName, id: string): TableKey => ({ pk: listPartition(name), sk: id });
 
 const emptySet = (owner: SecretOwner): SecretSet => ({ owner, credentials: [], signingSecrets: [] });
 
@@ -48,42 +51,30 @@ export async function saveSecretSet(services: Services, projectId: string, set: 
   else await deleteRecord(services, key, set);
 }
 
-export function putSecretRow(
-  services: Services,
-  projectId: string,
-  list: SecretList,
-  row: SecretRow,
-): Promise<void> {
-  return putItems(services, [toItem(rowKey(projectId, list, row.id), row, {})]);
+export function putSecretRow(services: Services, name: ListName, row: SecretRow): Promise<void> {
+  return putItems(services, [toItem(rowKey(name, row.id), row, {})]);
 }
 
 export function readSecretRow(
   services: Services,
-  projectId: string,
-  list: SecretList,
+  name: ListName,
   id: string,
 ): Promise<SecretRow | undefined> {
-  return readRecord(services, rowKey(projectId, list, id));
+  return readRecord(services, rowKey(name, id));
 }
 
-export function deleteSecretRow(
-  services: Services,
-  projectId: string,
-  list: SecretList,
-  id: string,
-): Promise<void> {
-  return deleteItems(services, [rowKey(projectId, list, id)]);
+export function deleteSecretRow(services: Services, name: ListName, id: string): Promise<void> {
+  return deleteItems(services, [rowKey(name, id)]);
 }
 
 /** Newest first. */
 export async function readSecretRows(
   services: Services,
-  projectId: string,
-  list: SecretList,
+  name: ListName,
   { before, limit }: { before?: string; limit: number },
 ): Promise<SecretRow[]> {
   const items = await queryItems(services, {
-    partition: listPartition(projectId, list),
+    partition: listPartition(name),
     sortKey: before === undefined ? undefined : ["<", before],
     descending: true,
     limit,

@@ -1,4 +1,5 @@
 import { UpdateCommand } from "@aws-sdk/lib-dynamodb";
+import { STORAGE_FORMAT } from "../migrations/steps/apply-steps.ts";
 import { sortableTime } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { isThrottling } from "../runtime/aws-failures.ts";
@@ -7,7 +8,6 @@ import { errorFields } from "../runtime/telemetry.ts";
 import { type TableItem, ttlAt } from "./items.ts";
 import { queryItems } from "./queries.ts";
 import { persevere } from "./races.ts";
-import { STORAGE_FORMAT } from "./table-schema.ts";
 
 /** The counts of one minute, for the dashboard's charts. `late50` counts the attempts in that class of lateness. */
 export type Counts = Partial<

@@ -20,5 +20,3 @@ export const INDEXES = {
 } as const;
 
 export type IndexName = keyof typeof INDEXES;
-
-export { STORAGE_FORMAT } from "../migrations/steps/apply-steps.ts";

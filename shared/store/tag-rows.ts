@@ -1,4 +1,5 @@
 import { PutCommand } from "@aws-sdk/lib-dynamodb";
+import { STORAGE_FORMAT } from "../migrations/steps/apply-steps.ts";
 import type { TagRows, TriggerRecord } from "../model/trigger.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { allFinished } from "../runtime/concurrency.ts";
@@ -8,7 +9,6 @@ import { deleteItems } from "./batches.ts";
 import { conditionally, retentionMs, type TableKey, ttlAt } from "./items.ts";
 import { allShards, type Listing, queryItems, shardOf } from "./queries.ts";
 import { unlessRaceLost } from "./races.ts";
-import { STORAGE_FORMAT } from "./table-schema.ts";
 
 /**
  * A trigger has a row under each of its tags, which is what a list by tag reads. Rows are written before the

@@ -2,6 +2,7 @@ import type { TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { instancesPartition, ownersPartition, projectShards } from "./list-keys.ts";
 import { type ListEntry, type Listing, type ListRange, queryListing } from "./queries.ts";
+import type { TriggerName } from "./triggers.ts";
 import { readTriggers } from "./triggers.ts";
 
 const listingOf = (index: Listing["index"], keys: string[]): Listing => ({
@@ -33,14 +34,19 @@ export async function readListedTriggers(
   projectId: string,
   listing: Listing,
   range: ListRange,
-): Promise<{ listed: ListedTrigger[]; resumeAfter?: string }> {
+): Promise<{ listed: ListedTrigger[]; triggers: TriggerRecord[]; resumeAfter?: string }> {
   const { entries, resumeAfter } = await queryListing(services, listing, range);
   const triggers = await readTriggers(services, projectId, entries.map(idOf));
   const listed = entries.flatMap(({ position }, at) => {
     const trigger = triggers[at];
     return trigger ? [{ trigger, position }] : [];
   });
-  return { listed, resumeAfter };
+  return { listed, triggers: listed.map(({ trigger }) => trigger), resumeAfter };
+}
+
+/** One page of the instances that the index knows, newest first. */
+export function readInstances(services: Services, { projectId, id }: TriggerName, after?: string) {
+  return readListedTriggers(services, projectId, LISTINGS.instances(projectId, id), { after, limit: 500 });
 }
 
 /** The ids of all the triggers in a listing, unless it has more than `most`. */

@@ -1,7 +1,7 @@
 import { type AlertTarget, type SealedAlert, sealed } from "../model/alert.ts";
 import { ALERT_FORMATS, formatNameOf } from "../reports/alert-formats/all-formats.ts";
 import { alertLines } from "../reports/alert-lines.ts";
-import { MINUTE_MS } from "../rules/durations.ts";
+import { isoTime, MINUTE_MS } from "../rules/durations.ts";
 import { SWEEP_CHORE_MS } from "../rules/timings/wake-ups.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -20,7 +20,6 @@ import { unlessRaceLost } from "../store/races.ts";
 import { readTriggers } from "../store/triggers.ts";
 import { createCallback } from "../triggers/callbacks.ts";
 import { readViews } from "../triggers/read-views.ts";
-import { isoTime } from "../triggers/views.ts";
 import { countBadNews } from "./count-bad-news.ts";
 
 /** A row is left alone until a repeat of its write can no longer land and bring it back. */

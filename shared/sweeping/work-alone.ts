@@ -26,9 +26,9 @@ export async function workAlone(
     const record = await persevere(services, async () => {
       const stored = await readCatchUp(services, name);
       const now = services.clock.now();
-      const isHeld = stored && stored.until - now > (stored.holder === self ? WORKER_LEASE_MS / 2 : 0);
-      if (isHeld && isWithin(stored, asked)) return stored;
-      const lease = isHeld ? stored : { ...stored, holder: self, until: now + WORKER_LEASE_MS };
+      const isLeased = stored && stored.until - now > (stored.holder === self ? WORKER_LEASE_MS / 2 : 0);
+      if (isLeased && isWithin(stored, asked)) return stored;
+      const lease = isLeased ? stored : { ...stored, holder: self, until: now + WORKER_LEASE_MS };
       return saveCatchUp(services, name, { ...lease, ...widened(stored, asked) });
     });
     if (record.holder !== self) return;

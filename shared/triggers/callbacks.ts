@@ -1,6 +1,6 @@
 import { callbackIdOf } from "../model/callback.ts";
 import { followUpsOf, without } from "../model/follow-ups.ts";
-import type { DeliveryRecord } from "../model/trigger.ts";
+import type { DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
@@ -59,10 +59,11 @@ export async function createCallback(
  * Turns the callback that a trigger owes into a trigger of its own. It tells of the trigger as it is, so this comes
  * before a replay too. Returns the trigger without that follow-up, for the caller to save.
  */
-export async function createOwedCallback(
+export async function createOwedCallback<T extends TriggerRecord>(
   services: Services,
-  trigger: DeliveryRecord,
-): Promise<DeliveryRecord> {
+  trigger: T,
+): Promise<T> {
+  if (trigger.kind === "recurring") return trigger;
   const owed = followUpsOf(trigger, "callback");
   const url = trigger.definition.callbackUrl;
   for (const { turn } of owed) {

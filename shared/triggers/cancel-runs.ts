@@ -1,20 +1,15 @@
 import { cancelled } from "../model/transitions.ts";
-import {
-  type DeliveryRecord,
-  isCancellable,
-  type RecurringRecord,
-  type TriggerRecord,
-} from "../model/trigger.ts";
+import { type DeliveryRecord, isCancellable, type TriggerRecord } from "../model/trigger.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { retryRaces } from "../store/races.ts";
-import { LISTINGS, readListedTriggers } from "../store/trigger-lists.ts";
+import { readInstances } from "../store/trigger-lists.ts";
+import type { TriggerName } from "../store/triggers.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
 import { awaitClaimedRequest } from "./await-claimed.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 
 const CANCELS_AT_ONCE = 32;
-export const INSTANCES_PER_PAGE = 500;
 
 /** For a cancellable trigger that sends. Throws `LostRace`. */
 export async function cancelDelivery(services: Services, trigger: DeliveryRecord): Promise<DeliveryRecord> {
@@ -42,22 +37,13 @@ export async function cancelRuns(
   );
 }
 
-/** One page of the instances that the index knows, newest first. Returns where the next page starts, if there is one. */
+/** Cancels one page of them. Returns where the next page starts, if there is one. */
 export async function cancelListedRuns(
   services: Services,
-  { projectId, id }: RecurringRecord,
+  recurring: TriggerName,
   after?: string,
 ): Promise<string | undefined> {
-  const range = { after, limit: INSTANCES_PER_PAGE };
-  const { listed, resumeAfter } = await readListedTriggers(
-    services,
-    projectId,
-    LISTINGS.instances(projectId, id),
-    range,
-  );
-  await cancelRuns(
-    services,
-    listed.map(({ trigger }) => trigger),
-  );
+  const { triggers, resumeAfter } = await readInstances(services, recurring, after);
+  await cancelRuns(services, triggers);
   return resumeAfter;
 }

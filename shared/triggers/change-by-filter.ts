@@ -6,6 +6,7 @@ import {
   isCancellable,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { isoTime } from "../rules/durations.ts";
 import { CLOCK_SKEW_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
@@ -24,7 +25,6 @@ import { OverviewCounts } from "./overview-counts.ts";
 import { isReplayable, replayRecord } from "./replay.ts";
 import { scanTriggers } from "./scan.ts";
 import { syncInstance } from "./sync-instance.ts";
-import { isoTime } from "./views.ts";
 
 export interface FilterCall {
   projectId: string;

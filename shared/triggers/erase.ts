@@ -1,5 +1,6 @@
 import { blanked, blankFor } from "../model/erasure.ts";
 import type { RecurringRecord, TriggerRecord } from "../model/trigger.ts";
+import { attemptsOf } from "../model/trigger.ts";
 import { CLAIMED_RUNS_LEAVE_MS } from "../rules/timings/attempts.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { allFinished } from "../runtime/concurrency.ts";
@@ -7,22 +8,21 @@ import type { Services } from "../runtime/services.ts";
 import { deleteCallbacks, deleteExecutions } from "../store/erasures.ts";
 import { inSpareCapacity } from "../store/pacing.ts";
 import { retryRaces } from "../store/races.ts";
-import { LISTINGS, readListedTriggers } from "../store/trigger-lists.ts";
+import { readInstances } from "../store/trigger-lists.ts";
 import { readTrigger, readTriggers, saveTrigger, type TriggerName } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { awaitClaimedRequest } from "./await-claimed.ts";
-import { INSTANCES_PER_PAGE } from "./cancel-runs.ts";
 import { requireTrigger } from "./find.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 
 /** Blanks the trigger, and removes what the API would still show or an executor send. Throws `LostRace`. */
 async function blankOut(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
   const blank = await saveTrigger(services, blanked(trigger, services.clock.now()));
-  const attempts = trigger.kind === "recurring" ? 0 : (trigger.execution?.attemptNumber ?? 0);
+
   await allFinished([
     removeOutdated(services, trigger, blank),
     awaitClaimedRequest(services, trigger),
-    attempts > 1 && deleteExecutions(services, blank),
+    attemptsOf(trigger) > 1 && deleteExecutions(services, blank),
     trigger.definition.callbackUrl !== undefined && deleteCallbacks(services, blank),
   ]);
   return blank;
@@ -56,19 +56,13 @@ export async function eraseNamedInstances(services: Services, trigger: Recurring
 /** One page of those that the index knows. Returns where the next page starts, if there is one. */
 export async function eraseListedInstances(
   services: Services,
-  { projectId, id }: TriggerName,
+  recurring: TriggerName,
   after?: string,
 ): Promise<string | undefined> {
-  const range = { after, limit: INSTANCES_PER_PAGE };
-  const { listed, resumeAfter } = await readListedTriggers(
-    services,
-    projectId,
-    LISTINGS.instances(projectId, id),
-    range,
-  );
+  const { triggers, resumeAfter } = await readInstances(services, recurring, after);
   await eraseInstances(
     services,
-    listed.map(({ trigger }) => [trigger, trigger]),
+    triggers.map((trigger) => [trigger, trigger]),
   );
   return resumeAfter;
 }

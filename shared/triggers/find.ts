@@ -1,4 +1,5 @@
 import type { DeliveryRecord, RecurringRecord, TriggerRecord } from "../model/trigger.ts";
+import { isUnfinished } from "../model/trigger.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { isId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -31,7 +32,5 @@ export async function readUnfinishedRuns(
   services: Services,
   { projectId, recentRuns = [] }: RecurringRecord,
 ): Promise<DeliveryRecord[]> {
-  return (await readTriggers(services, projectId, recentRuns)).flatMap((instance) =>
-    instance?.kind === "instance" && (instance.next || instance.lease) ? instance : [],
-  );
+  return (await readTriggers(services, projectId, recentRuns)).filter(isUnfinished);
 }

@@ -1,7 +1,7 @@
 import { owing, withTicketSpent } from "../model/follow-ups.ts";
 import { orderRankOf, positionAt } from "../model/ticket.ts";
 import { type DeliveryRecord, isUnfinished, type TriggerRecord } from "../model/trigger.ts";
-import { orderedAmong } from "../projects/ordered-tags.ts";
+import { orderedAmong } from "../projects/policies-for-calls.ts";
 import { CLOCK_SKEW_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { timeOfId } from "../runtime/ids.ts";

@@ -1,6 +1,6 @@
 import { keepingTime } from "../model/edits.ts";
 import { withinHours } from "../model/sending-hours.ts";
-import { isInTurn, isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
+import { isInTurn, isPending, type PendingRecord, type TriggerRecord, tagsIn } from "../model/trigger.ts";
 import { type Config, readConfig } from "../projects/config.ts";
 import { policiesWithHours } from "../projects/policies-for-calls.ts";
 import { INDEX_LAG_MS } from "../rules/timings/wake-ups.ts";
@@ -52,11 +52,7 @@ export async function followChangedHours(
     for (const { tag } of done) {
       for await (const { matches } of scanByDueTime(services, projectId, { tag }, { pageSize: PAGE_SIZE })) {
         // Older policies must not undo the work of a later change.
-        const config = await readConfig(
-          services,
-          projectId,
-          matches.flatMap(({ definition }) => definition.tags),
-        );
+        const config = await readConfig(services, projectId, tagsIn(matches));
         const outdated = matches.filter(
           (trigger) => !trigger.place && withinHours(config.index, trigger, services.clock.now()) !== trigger,
         );

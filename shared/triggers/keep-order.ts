@@ -2,7 +2,7 @@ import { lookSoon } from "../limits/request-look.ts";
 import { compareRanks, type Rank } from "../model/rank.ts";
 import { orderRankOf, type Ticket } from "../model/ticket.ts";
 import type { DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
-import { orderedAmong, usesOrder } from "../projects/ordered-tags.ts";
+import { orderedAmong, usesOrder } from "../projects/policies-for-calls.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteChange, deleteTicketRows, renewChange, writeTicketRows } from "../store/tickets.ts";
 

@@ -1,7 +1,8 @@
 import type { TriggerRecord } from "../model/trigger.ts";
+import { isoTime } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
 import { maskUrl } from "../sending/target-url.ts";
-import { isoTime, skipReasonOf } from "./views.ts";
+import { skipReasonOf } from "./views.ts";
 
 /** A trigger that has just been skipped or has expired makes no attempt, so nothing else would log it. */
 export function logUnsent({ log }: Services, trigger: TriggerRecord): void {

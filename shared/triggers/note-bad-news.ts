@@ -37,9 +37,10 @@ export async function withNewsNoted<T extends DeliveryRecord>(services: Services
 }
 
 /** For a trigger that a call has created or edited. */
-export async function withSkipNoted(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
+export async function withSkipNoted<T extends TriggerRecord>(services: Services, trigger: T): Promise<T> {
   if (trigger.kind === "recurring" || !trigger.isSkippedUnasked) return trigger;
-  return { ...(await withNewsNoted(services, trigger)), isSkippedUnasked: undefined };
+  const { followUps } = await withNewsNoted(services, trigger);
+  return { ...trigger, followUps, isSkippedUnasked: undefined };
 }
 
 /** For the next alert. Safe to repeat: the hold of this tag that began at `since` is told once. */

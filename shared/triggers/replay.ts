@@ -10,11 +10,10 @@ import { saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { createOwedCallback } from "./callbacks.ts";
 import { readRecurringOf, requireTrigger } from "./find.ts";
-import { withTicket } from "./issue-ticket.ts";
-import { withHours } from "./keep-hours.ts";
 import { OverviewCounts } from "./overview-counts.ts";
 import { readView } from "./read-views.ts";
 import { removeOutdated } from "./remove-outdated.ts";
+import { saveWaiting } from "./save-waiting.ts";
 
 export function isReplayable(trigger: TriggerRecord): trigger is DeliveryRecord {
   return (
@@ -36,11 +35,7 @@ export async function replayRecord(
   const run = settled.run && isCronCancelled ? { ...settled.run, isDetached: true as const } : settled.run;
   const now = services.clock.now();
   const replayedAt = settled.ticket ? settled.replayedAt : askedAt;
-  const queued = await withTicket(
-    services,
-    await withHours(services, replayed({ ...settled, run, replayedAt }, now)),
-    (ticketed) => saveTrigger(services, ticketed),
-  );
+  const queued = await saveWaiting(services, replayed({ ...settled, run, replayedAt }, now));
   counts.addReplay(settled);
   await removeOutdated(services, settled, queued);
   return queued;

@@ -2,13 +2,10 @@ import { withDefinition } from "../model/sent-to.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { revised } from "../model/webhook-id.ts";
 import type { Services } from "../runtime/services.ts";
-import { hasBody, saveWithBody } from "../store/bodies.ts";
-import { saveTrigger } from "../store/triggers.ts";
-import { withTicket } from "./issue-ticket.ts";
-import { withHours } from "./keep-hours.ts";
+import { hasBody } from "../store/bodies.ts";
 import { logUnsent } from "./log-unsent.ts";
-import { withSkipNoted } from "./note-bad-news.ts";
 import { removeOutdated } from "./remove-outdated.ts";
+import { saveWaiting } from "./save-waiting.ts";
 
 /**
  * Stores an edit of any kind. Without `bytes` the trigger keeps its body. The caller brings a recurring trigger's
@@ -30,11 +27,7 @@ export async function saveEdit(
     ...revised(before, isSameBody),
     updatedAt: services.clock.now(),
   };
-  const saved = await withTicket(
-    services,
-    await withSkipNoted(services, await withHours(services, edited)),
-    (ticketed) => (isSameBody ? saveTrigger(services, ticketed) : saveWithBody(services, ticketed, bytes)),
-  );
+  const saved = await saveWaiting(services, edited, isSameBody ? undefined : bytes);
   if (saved.status !== before.status) logUnsent(services, saved);
   await removeOutdated(services, before, saved);
   return saved;

@@ -17,8 +17,6 @@ import {
 } from "./choose-listings.ts";
 import { matchesFilter, type TriggerFilter } from "./filter.ts";
 
-export type { TriggerFilter };
-
 export interface ScannedPage {
   matches: TriggerRecord[];
   nextCursor: string | null;
@@ -78,9 +76,6 @@ export async function* scanTriggers(
   do {
     const page = await readListedTriggers(services, projectId, listing, { after, limit: pageSize });
     after = page.resumeAfter;
-    yield pageOf(
-      page.listed.map(({ trigger }) => trigger),
-      after,
-    );
+    yield pageOf(page.triggers, after);
   } while (after !== undefined);
 }

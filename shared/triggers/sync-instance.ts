@@ -18,17 +18,15 @@ import { newId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { readBlob } from "../store/blobs.ts";
-import { saveWithBody } from "../store/bodies.ts";
 import { readProject } from "../store/projects.ts";
 import { LostRace, retryRaces } from "../store/races.ts";
 import { readTrigger, readTriggers, saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { cancelDelivery, cancelListedRuns, cancelRuns } from "./cancel-runs.ts";
-import { withTicket } from "./issue-ticket.ts";
-import { withHours } from "./keep-hours.ts";
 import { logUnsent } from "./log-unsent.ts";
 import { withNewsNoted } from "./note-bad-news.ts";
 import { removeOutdated } from "./remove-outdated.ts";
+import { saveWaiting } from "./save-waiting.ts";
 
 export interface Recurring {
   trigger: RecurringRecord;
@@ -38,9 +36,7 @@ export interface Recurring {
 /** An instance gets its own copy of the body, because it may outlive this definition. */
 export async function saveInstance(services: Services, instance: DeliveryRecord): Promise<DeliveryRecord> {
   const bytes = await readBlob(services, instance.definition.body);
-  const saved = await withTicket(services, await withHours(services, instance), (ticketed) =>
-    saveWithBody(services, ticketed, bytes),
-  );
+  const saved = await saveWaiting(services, instance, bytes);
   logUnsent(services, saved);
   // Its recurring trigger sends it only at its run's time.
   if (waitsForHours(saved)) await wakeTriggers(services, [saved]);
@@ -98,6 +94,10 @@ function takePendingId(services: Services, trigger: RecurringRecord): Promise<De
   return saveTrigger(services, ended(doomed, "cancelled", now));
 }
 
+function settled(trigger: RecurringRecord): RecurringRecord {
+  return { ...trigger, ...without(trigger, followUpsOf(trigger, "instance")) };
+}
+
 /** Cancels the runs that are quick to find. An executor looks through all the others later. */
 async function followCancel(
   services: Services,
@@ -111,12 +111,7 @@ async function followCancel(
     ...(await readTriggers(services, trigger.projectId, trigger.recentRuns ?? [])),
   ]);
   await cancelListedRuns(services, trigger);
-  return {
-    trigger: await saveTrigger(services, {
-      ...trigger,
-      ...without(trigger, followUpsOf(trigger, "instance")),
-    }),
-  };
+  return { trigger: await saveTrigger(services, settled(trigger)) };
 }
 
 /** Runs that were due before the pause, or the edit that left it none, are made or recorded as missed, as by a late tick. Any other is cancelled. */
@@ -138,11 +133,7 @@ async function followPause(
   }
   const lastRunAt = isMade ? at : trigger.lastRunAt;
   return {
-    trigger: await saveTrigger(services, {
-      ...(isMade ? counted(trigger) : trigger),
-      ...without(trigger, followUpsOf(trigger, "instance")),
-      lastRunAt,
-    }),
+    trigger: await saveTrigger(services, { ...settled(isMade ? counted(trigger) : trigger), lastRunAt }),
   };
 }
 

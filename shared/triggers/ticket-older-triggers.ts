@@ -1,9 +1,9 @@
 import { keepingTime } from "../model/edits.ts";
-import { type DeliveryRecord, isUnfinished } from "../model/trigger.ts";
+import { type DeliveryRecord, isUnfinished, tagsIn } from "../model/trigger.ts";
 import { type Config, readConfig } from "../projects/config.ts";
 import { limitsOf, policyCovers } from "../rules/policy-resolution.ts";
 import type { Services } from "../runtime/services.ts";
-import { type Cursors, isFinished, readDue, triggersIn } from "../store/due-index.ts";
+import { dueTriggers } from "../store/due-index.ts";
 import { inSpareCapacity } from "../store/pacing.ts";
 import { persevere } from "../store/races.ts";
 import { readTrigger, readTriggers, saveTrigger } from "../store/triggers.ts";
@@ -38,24 +38,17 @@ export function issueMissingTicket(
   });
 }
 
-/** No list of the project's has them, but they are few in the whole table. */
-async function* readRunning(services: Services, projectId: string): AsyncGenerator<DeliveryRecord[]> {
-  const pass = { section: "leases", entriesPerShard: PAGE_SIZE } as const;
-  for (const cursors: Cursors = {}; !isFinished(pass, cursors); ) {
-    const page = await readDue(services, pass, cursors);
-    Object.assign(cursors, page.cursors);
-    const ids = triggersIn(page.entries).flatMap((entry) => (entry.projectId === projectId ? entry.id : []));
-    yield (await readTriggers(services, projectId, ids)).filter(isUnfinished);
-  }
-}
-
 /** Soonest first, since the tags do not wait long for this. But a retry that is far off can be first in order. */
 async function* readUnfinished(
   services: Services,
   projectId: string,
   tags: string[],
 ): AsyncGenerator<DeliveryRecord[]> {
-  yield* readRunning(services, projectId);
+  // No list of the project's has the running ones, but they are few in the whole table.
+  for await (const entries of dueTriggers(services, { section: "leases", entriesPerShard: PAGE_SIZE })) {
+    const ids = entries.flatMap((entry) => (entry.projectId === projectId ? entry.id : []));
+    yield (await readTriggers(services, projectId, ids)).filter(isUnfinished);
+  }
   for (const statuses of [["retrying"], undefined] as const) {
     for (const tag of tags) {
       const pages = scanByDueTime(services, projectId, { tag, statuses }, { pageSize: PAGE_SIZE });
@@ -71,11 +64,7 @@ export function ticketOlderTriggers(services: Services, projectId: string, tags:
         definition.tags.some((tag) => tags.some((changed) => policyCovers(changed, tag))),
       );
       if (covered.length === 0) continue;
-      const config = await readConfig(
-        services,
-        projectId,
-        covered.flatMap(({ definition }) => definition.tags),
-      );
+      const config = await readConfig(services, projectId, tagsIn(covered));
       await inSpareCapacity(
         services,
         covered.filter((trigger) => lacksTicket(config, trigger)),

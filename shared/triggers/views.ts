@@ -16,19 +16,12 @@ import {
   shownStatusOf,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { isoTime, optionalTime } from "../rules/durations.ts";
 import { cronOf } from "../rules/schedules/kinds.ts";
 import { shownSettings } from "../rules/trigger-settings.ts";
 import { maskUrl } from "../sending/target-url.ts";
 
 const MOST_REDIRECT_CHARACTERS = 300;
-
-export function isoTime(time: number): string {
-  return new Date(time).toISOString();
-}
-
-export function optionalTime(time: number | undefined): string | null {
-  return time === undefined ? null : isoTime(time);
-}
 
 /** Why an instance was skipped. */
 export function skipReasonOf({ status, run }: DeliveryRecord): string | undefined {

@@ -3,9 +3,9 @@ import { type Config, withoutDone } from "../projects/config.ts";
 import { findPolicyById } from "../projects/write-policy.ts";
 import { HOUR_MS, MINUTE_MS } from "../rules/durations.ts";
 import { policyCovers } from "../rules/policy-resolution.ts";
-import type { Services } from "../runtime/services.ts";
-import { type BacklogName, readBacklogList, unlistBacklogs } from "../store/backlog-list.ts";
-import { type ConfigHead, readConfigHead, saveConfigHead } from "../store/configs.ts";
+import type { ListedBacklog } from "../store/backlog-list.ts";
+import { readBacklogList, unlistBacklogs } from "../store/backlog-list.ts";
+import { type ConfigHead, changeConfigHead, saveConfigHead } from "../store/configs.ts";
 import { readPolicyItems, savePolicyItem } from "../store/policy-items.ts";
 import { persevere, unlessRaceLost } from "../store/races.ts";
 import { followChangedHours } from "../triggers/keep-hours.ts";
@@ -19,11 +19,7 @@ const GATES_PER_PAGE = 200;
 const MOST_LOOKED_AT_HERE = 10;
 
 /** Each gate is marked before it is woken, so a lost wake-up is the sweeper's to repeat. */
-async function wakeBacklogs(
-  keepers: GateKeepers,
-  projectId: string,
-  listed: (BacklogName & { openedAt: number })[],
-): Promise<void> {
+async function wakeBacklogs(keepers: GateKeepers, projectId: string, listed: ListedBacklog[]): Promise<void> {
   const { services } = keepers.executor;
   const tags = await requestLooks(services, projectId, [...new Set(listed.map(({ tag }) => tag))]);
   const leftByCrashes = listed.filter(
@@ -49,20 +45,11 @@ async function wakeUnannounced(keepers: GateKeepers, { head }: Config): Promise<
   await unlessRaceLost(saveConfigHead(services, { ...head, unannounced: [] }));
 }
 
-function changeHead(
-  services: Services,
-  projectId: string,
-  change: (head: ConfigHead) => Partial<ConfigHead>,
-): Promise<void> {
-  return persevere(services, async () => {
-    const head = await readConfigHead(services, projectId);
-    await saveConfigHead(services, { ...head, ...change(head) });
-  });
-}
-
 async function announceDocument(keepers: GateKeepers, projectId: string): Promise<void> {
   const { services } = keepers.executor;
   const configs = keepers.executor.configOf(projectId);
+  const changeHead = (change: (head: ConfigHead) => Partial<ConfigHead>) =>
+    persevere(services, () => changeConfigHead(services, projectId, change));
   const config = await configs.fresh([]);
   const { newlyOrdered, changedHours } = config.head;
   await wakeUnannounced(keepers, config);
@@ -70,7 +57,7 @@ async function announceDocument(keepers: GateKeepers, projectId: string): Promis
     const tags = newlyOrdered.map(({ tag }) => tag);
     await ticketOlderTriggers(services, projectId, tags);
     // Their gates wait for this, and must hear of it.
-    await changeHead(services, projectId, (head) => ({
+    await changeHead((head) => ({
       newlyOrdered: withoutDone(head.newlyOrdered, newlyOrdered),
       unannounced: [...new Set([...head.unannounced, ...tags])],
     }));
@@ -78,9 +65,7 @@ async function announceDocument(keepers: GateKeepers, projectId: string): Promis
   }
   if (!changedHours) return;
   await followChangedHours(services, projectId, changedHours);
-  await changeHead(services, projectId, (head) => ({
-    changedHours: withoutDone(head.changedHours, changedHours),
-  }));
+  await changeHead((head) => ({ changedHours: withoutDone(head.changedHours, changedHours) }));
 }
 
 /** A later change keeps what is left to do, and has a wake-up of its own. So a lost race ends this. */

@@ -1,9 +1,9 @@
 import { GateSession } from "../limits/gate-session.ts";
 import type { Backlog } from "../model/backlog.ts";
 import { probeTimeOf } from "../model/hold.ts";
+import { optionalTime } from "../rules/durations.ts";
 import { persevere } from "../store/races.ts";
 import { noteHeldTag } from "../triggers/note-bad-news.ts";
-import { optionalTime } from "../triggers/views.ts";
 import type { Executor } from "./executor.ts";
 import { FrontReader } from "./front-reader.ts";
 

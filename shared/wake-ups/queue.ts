@@ -10,8 +10,8 @@ const LONGEST_DELAY_SECONDS = 900;
 
 const MOST_TRIGGERS_WITH_SHORT_LEAD = 25;
 
-const MESSAGES_PER_CALL = 10;
-const CALLS_AT_ONCE = 8;
+const MESSAGES_PER_BATCH = 10;
+const AWS_CALLS_AT_ONCE = 8;
 
 export function leadMsOf(wakeUp: WakeUp): number {
   if (wakeUp.kind === "catch-up") return LEAD_MS.long;
@@ -52,7 +52,7 @@ export async function enqueue(services: Services, queueUrl: string, wakeUps: Wak
     Math.min(delaySeconds(wakeUp, now), LONGEST_DELAY_SECONDS),
   );
   const messages = [...byDelay.values()].flatMap(pack);
-  await mapConcurrently(inChunks(messages, MESSAGES_PER_CALL), CALLS_AT_ONCE, (batch) =>
+  await mapConcurrently(inChunks(messages, MESSAGES_PER_BATCH), AWS_CALLS_AT_ONCE, (batch) =>
     sendMessages(services, queueUrl, batch),
   );
 }

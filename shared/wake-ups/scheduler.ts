@@ -5,7 +5,7 @@ import { errorFields } from "../runtime/telemetry.ts";
 import { encodeMessage, type WakeUpOf } from "./message.ts";
 
 /** Scheduler allows 250 calls a second in its smaller regions. */
-const CALLS_AT_ONCE = 24;
+const AWS_CALLS_AT_ONCE = 24;
 
 /** No call starts later than this, so that a `/bulk` with a thousand distant times still answers soon. */
 const CREATING_MS = 3000;
@@ -40,7 +40,7 @@ export async function createSchedules(
 ): Promise<WakeUpOf<"span">[]> {
   const stopAt = services.clock.now() + CREATING_MS;
   const scheduled: WakeUpOf<"span">[] = [];
-  await mapConcurrently(spans, CALLS_AT_ONCE, async (span) => {
+  await mapConcurrently(spans, AWS_CALLS_AT_ONCE, async (span) => {
     if (services.clock.now() >= stopAt) return;
     await createSchedule(services, span);
     scheduled.push(span);

@@ -124,7 +124,7 @@ test("a list is paged past 1,000 without being asked", async () => {
   }));
   await world.run(saveSecretSet(services, projectId, { owner, credentials: [], signingSecrets }));
   for (const { id } of signingSecrets)
-    await world.run(putSecretRow(services, projectId, "signingSecrets", { id, owner }));
+    await world.run(putSecretRow(services, { projectId, list: "signingSecrets" }, { id, owner }));
   const first = await list();
   expect(first.signingSecrets).toHaveLength(1000);
   expect(await list(`?cursor=${first.nextCursor}`)).toMatchObject({

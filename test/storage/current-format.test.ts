@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { STORAGE_FORMAT } from "../../shared/store/table-schema.ts";
+import { STORAGE_FORMAT } from "../../shared/migrations/steps/apply-steps.ts";
 import { tracesOf } from "../support/table-traces.ts";
 import { MINUTE, ok } from "../support/world.ts";
 import { expectCredentialsSent } from "./expectations.ts";

@@ -1,7 +1,7 @@
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
+import { STORAGE_FORMAT } from "../../shared/migrations/steps/apply-steps.ts";
 import { putItems } from "../../shared/store/batches.ts";
-import { STORAGE_FORMAT } from "../../shared/store/table-schema.ts";
 import { createWorld, HOUR, MINUTE, ok, SECOND } from "../support/world.ts";
 import { expectCredentialsSent } from "./expectations.ts";
 import {

@@ -1,6 +1,6 @@
 /** Release 0.2.0 recorded this sample in mid-flight: two executors had just died, and a cancel and an erasure had begun. */
 import { expect, test } from "vitest";
-import { STORAGE_FORMAT } from "../../shared/store/table-schema.ts";
+import { STORAGE_FORMAT } from "../../shared/migrations/steps/apply-steps.ts";
 import { tracesOf } from "../support/table-traces.ts";
 import { MINUTE, ok, SECOND } from "../support/world.ts";
 import { expectCredentialsSent } from "./expectations.ts";

@@ -2,7 +2,7 @@ import { type NewAlerts, NewAlertsSchema } from "../../../shared/contract/alerts
 import { parseFields } from "../../../shared/http/parse-fields.ts";
 import { formatNameOf } from "../../../shared/reports/alert-formats/all-formats.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
-import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
+import { isJsonObject } from "../../../shared/runtime/json.ts";
 import { maskUrl, requireTarget } from "../../../shared/sending/target-url.ts";
 import type { Duecall } from "../../client/index.ts";
 

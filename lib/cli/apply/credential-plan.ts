@@ -2,7 +2,7 @@ import { credentialInputOf } from "../../../functions/api/credential-input.ts";
 import { NewCredentialSchema } from "../../../shared/contract/secrets.ts";
 import { parseFields } from "../../../shared/http/parse-fields.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
-import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
+import { isJsonObject } from "../../../shared/runtime/json.ts";
 import { maskUrl } from "../../../shared/sending/target-url.ts";
 import type { Duecall, NewCredential } from "../../client/index.ts";
 import { ANY_TARGET, NO_API_KEY } from "../files/item.ts";

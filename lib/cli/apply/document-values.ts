@@ -1,5 +1,5 @@
 import { type Document, Scalar, visit } from "yaml";
-import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
+import { isJsonObject } from "../../../shared/runtime/json.ts";
 import { withVariables } from "./variables.ts";
 
 type Path = (string | number)[];

@@ -4,12 +4,12 @@ import { ItemSchema } from "../../../shared/contract/requests.ts";
 import { parseFields } from "../../../shared/http/parse-fields.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
 import { parseTags } from "../../../shared/rules/tags.ts";
-import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
 import { resolveStoredTiming } from "../../../shared/rules/timing.ts";
 import { byField, FIELD_LIST } from "../../../shared/rules/trigger-fields.ts";
 import type { TimingInput } from "../../../shared/rules/trigger-input.ts";
 import { settingsOfInput } from "../../../shared/rules/trigger-settings.ts";
 import { ApiError } from "../../../shared/runtime/errors.ts";
+import { isJsonObject } from "../../../shared/runtime/json.ts";
 import type { TriggerItem } from "../../client/index.ts";
 
 /** Which addresses may be targets is the deployment's setting, so only it can tell. */

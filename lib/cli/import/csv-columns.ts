@@ -1,6 +1,6 @@
 import { ItemSchema } from "../../../shared/contract/requests.ts";
 import { quote, refuse } from "../../../shared/rules/refusal.ts";
-import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
+import { isJsonObject } from "../../../shared/runtime/json.ts";
 import { UnreadableRow } from "./row.ts";
 
 /** A column with no heading is undefined. Spreadsheets leave those at the end. */

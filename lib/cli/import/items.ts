@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { TIME } from "../../../shared/rules/field-kinds.ts";
 import { parseTags } from "../../../shared/rules/tags.ts";
-import { isJsonObject } from "../../../shared/rules/text-schemas.ts";
 import { namesZone } from "../../../shared/rules/timing.ts";
 import { byField, FIELD_LIST } from "../../../shared/rules/trigger-fields.ts";
+import { isJsonObject } from "../../../shared/runtime/json.ts";
 import type { TriggerItem } from "../../client/index.ts";
 import { checkedItem } from "../files/item.ts";
 import type { Problems } from "../files/problems.ts";

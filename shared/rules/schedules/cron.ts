@@ -7,7 +7,7 @@ import type { ScheduleKind } from "./schedule.ts";
 import { nextWallRun } from "./wall-runs.ts";
 
 // The rarest day a cron can name, a fifth weekday in February, can be 40 years away.
-const SEARCH_SPAN_MS = 41 * 366 * DAY_MS;
+const SEARCHED_MS = 41 * 366 * DAY_MS;
 
 const SUNDAY = 0;
 const SATURDAY = 6;
@@ -33,7 +33,7 @@ export const cron: ScheduleKind = {
 /** The first matching wall time from `from` on, or Infinity. */
 function firstMatch(fields: CronFields, from: number): number {
   const date = new Date(startOfDay(from));
-  while (date.getTime() < from + SEARCH_SPAN_MS) {
+  while (date.getTime() < from + SEARCHED_MS) {
     if (!fields.months.includes(date.getUTCMonth() + 1)) {
       date.setUTCMonth(date.getUTCMonth() + 1, 1);
       continue;
