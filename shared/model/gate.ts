@@ -50,6 +50,8 @@ export interface Gate extends Health, Versioned {
   weighing?: { unsealedMs: number; shortestWindowMs: number };
   /** The slots of jobs, which have no deadline here. `limits/job-slots.ts` keeps the count. */
   jobs?: { count: number; changes: string[] };
+  /** Slots that end by this time may be freed without a look, by executors from before an upgrade. */
+  unheardUntil?: number;
   backlog?: Backlog;
   /** Room for one request that waits for another gate. Only those of its rank or before may have it. */
   kept?: { rank: RankKey; weight: number; until: number };
@@ -213,5 +215,9 @@ export function withoutExpired(gate: Gate, now: number): Gate {
     return [isSilent ? { ...account, unsent: 0 } : account];
   });
   const kept = gate.kept && gate.kept.until > now ? gate.kept : undefined;
-  return withStarts({ ...gate, accounts, kept }, starts);
+  const isUnheard = accounts.some(({ until }) => until <= (gate.unheardUntil ?? 0));
+  return withStarts(
+    { ...gate, accounts, kept, unheardUntil: isUnheard ? gate.unheardUntil : undefined },
+    starts,
+  );
 }

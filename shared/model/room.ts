@@ -132,7 +132,7 @@ function windowOpenings(
 function slotOpening({ gate, ungated }: GateView, cap: number, ahead: number, outlook: Outlook): Opening {
   const beyond = outlook.until + 1;
   if (cap === Infinity || slotsTakenAt(gate) + ungated.inFlight + ahead < cap) return LONG_AGO;
-  if (ungated.inFlight > 0 && ungated.mayEndUnheard)
+  if (gate.unheardUntil || (ungated.inFlight > 0 && ungated.mayEndUnheard))
     return { at: Math.max(outlook.now + STALE_VIEW_MS, beyond), isCertain: true };
   return {
     at: Math.max(Math.min(ungated.until, ...gate.accounts.map(({ until }) => until)), beyond),

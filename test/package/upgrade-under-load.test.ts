@@ -113,13 +113,13 @@ test.each([
 
   deploy();
   const deployedAt = world.now();
-  await world.advance(400);
+  // The old release goes on alone for a window.
+  await world.advance(SECOND);
   for (let n = 0; n < 40; n++) {
     await world.schedule({ url: `/new/${n}`, tags: ["t", `customer:${n % 20}`] });
     await world.advance(100);
   }
-  // An old executor can no longer tell the gate that its slots are free, so they come back at their timeout.
-  await untilArrived(world, backlog + 40, limits.maxConcurrent ? 7 * MINUTE : 30 * SECOND);
+  await untilArrived(world, backlog + 40, 30 * SECOND);
   await world.advance(25 * MINUTE);
 
   const { arrivals } = world.target;

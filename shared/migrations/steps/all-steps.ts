@@ -3,6 +3,7 @@ import { rowTimes } from "./02-row-times.ts";
 import { longLane } from "./03-long-lane.ts";
 import { followUps } from "./04-follow-ups.ts";
 import { callbackTurn } from "./05-callback-turn.ts";
+import { sharedGates } from "./06-shared-gates.ts";
 import { schedules } from "./16-schedules.ts";
 import { skippedInAlerts } from "./18-skipped-in-alerts.ts";
 import type { Step } from "./step.ts";
@@ -15,6 +16,7 @@ export const STEPS: Step[] = [
   longLane,
   followUps,
   callbackTurn,
+  sharedGates,
   schedules,
   skippedInAlerts,
 ];

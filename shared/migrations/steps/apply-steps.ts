@@ -1,3 +1,4 @@
+import { isShared, type SharedGate } from "./06-shared-gates.ts";
 import { STEPS } from "./all-steps.ts";
 import type { Step, StepContext } from "./step.ts";
 
@@ -34,15 +35,21 @@ export function inCurrentFormat(
 
 /**
  * Executors of the release before go on for a while after a deploy. They refuse all that this one writes, and so start
- * nothing that they would misread. But they must record their results, so a trigger keeps its format while their attempt runs.
+ * nothing that they would misread. But they must record their results and free their slots, so a trigger keeps its format
+ * while their attempt runs, and so does its gate.
  */
-export function asStored(record: RunningTrigger): { format: number; record: object } {
+export function asStored(record: RunningTrigger & Partial<SharedGate>): { format: number; record: object } {
+  if (isShared(record)) return undone(record, 1, "G");
   if (!record.oldAttempt) return { format: STORAGE_FORMAT, record };
   const { oldAttempt, ...current } = record;
-  const format = runningAttemptOf(record) === oldAttempt.id ? oldAttempt.format : STORAGE_FORMAT;
-  const undone = stepsAfter(format, "T").reduceRight<object>(
-    (later, step) => step.down?.(later) ?? later,
+  return undone(
     current,
+    runningAttemptOf(record) === oldAttempt.id ? oldAttempt.format : STORAGE_FORMAT,
+    "T",
   );
-  return { format, record: undone };
+}
+
+function undone(current: object, format: number, kind: string): { format: number; record: object } {
+  const record = stepsAfter(format, kind).reduceRight((later, step) => step.down?.(later) ?? later, current);
+  return { format, record };
 }

@@ -8,7 +8,7 @@ export interface Step {
   alsoReads?(old: object): string[];
   up(old: object, context: StepContext): object;
   /**
-   * For triggers only: undoes `up`, while the attempt of an earlier release's executor is running. That executor keeps
+   * Undoes `up`, for a trigger or gate that an earlier release's executor must still report to. That executor keeps
    * the fields that it doesn't know, so `up` must keep them too, and only what it reads needs undoing.
    */
   down?(current: object): object;
