@@ -35,7 +35,7 @@ export function* checkSends({ sends, triggerById, erased, operations, history, m
     }
     const trigger = triggerById.get(triggerId);
     const askedFor =
-      execution.triggeredBy === "schedule" && !isMoved ? (definition.earliestAt ?? trigger.scheduledAt) : 0;
+      execution.triggeredBy === "schedule" && !isMoved ? (definition.earliestAt ?? trigger.runAt) : 0;
     const dueAt = Math.max(askedFor, execution.scheduledAt);
     if (senderTime < dueAt) yield `sent early: ${it}, due at ${time(dueAt)}`;
     const previous = trigger.executions[execution.attemptNumber - 2];
