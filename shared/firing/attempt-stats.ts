@@ -48,6 +48,7 @@ export class AttemptStats {
     });
     metrics.record(isSuccess(execution) ? "Succeeded" : "Failed", 1);
     count(isSuccess(execution) ? "succeeded" : "failed");
+    if (execution.triggeredBy === "retry") count("retries");
     if (!execution.isDeadLetter) return;
     metrics.record("DeadLetters", 1);
     count("deadLetters");
