@@ -7,6 +7,7 @@ import {
   type AuditRecord,
   deleteAuditRecord,
   entryIdOfCall,
+  forgetEntryOfCall,
   readAuditRecord,
   saveAuditRecord,
 } from "../store/audit-entries.ts";
@@ -113,8 +114,12 @@ export class CallAudit {
 
   async #settle(): Promise<void> {
     if (!this.#stored?.unconfirmed) return;
-    if (this.#change) await this.#save(this.#change, undefined);
-    else if (!this.#isRepeat) await deleteAuditRecord(this.#services, this.#log, this.#stored);
+    if (this.#change) return this.#save(this.#change, undefined);
+    if (this.#isRepeat) return;
+    await deleteAuditRecord(this.#services, this.#log, this.#stored);
+    // An id holds its entry's time, so a later try must not take this one's.
+    const name = this.#callName();
+    if (name !== undefined) await forgetEntryOfCall(this.#services, this.#log, name);
   }
 
   #save(change: Change, unconfirmed: true | undefined): Promise<void> {

@@ -3,7 +3,7 @@ import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { digest, timeOfId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { readRecords } from "./batches.ts";
+import { deleteItems, readRecords } from "./batches.ts";
 import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 import { type ListRange, queryListing } from "./queries.ts";
 
@@ -16,6 +16,7 @@ const KEPT_MS = 400 * DAY_MS;
 
 const partitionOf = (log: string): string => `AU#${log}`;
 const keyOf = (log: string, id: string): TableKey => ({ pk: partitionOf(log), sk: id });
+const callKey = (log: string, callName: string): TableKey => soleItem(`AI#${log}#${callName}`);
 const subjectPartition = (log: string, subject: string): string => `audited#${digest(log, subject)}`;
 
 export function readAuditRecord(
@@ -61,8 +62,12 @@ export async function entryIdOfCall(
   callName: string,
   id: string,
 ): Promise<string> {
-  const key = soleItem(`AI#${log}#${callName}`);
+  const key = callKey(log, callName);
   const first = await readRecord<{ id: string }>(services, key);
   const attributes = { ttl: ttlAt(timeOfId(id) + DAY_MS) };
   return (first ?? (await saveRecord(services, key, { id, version: undefined }, attributes))).id;
+}
+
+export function forgetEntryOfCall(services: Services, log: string, callName: string): Promise<void> {
+  return deleteItems(services, [callKey(log, callName)]);
 }

@@ -146,3 +146,21 @@ test("creating and deleting a project are recorded, where the deletion does not 
     { subject: world.projectId },
   ]);
 });
+
+test("a call that was refused and is sent again later has the later time", async () => {
+  const world = await createWorld();
+  world.target.respond({ status: 500 });
+  const { triggerId } = await world.schedule({ at: world.now() + SECOND });
+  await world.advance(10 * SECOND);
+  const run = () =>
+    world.api("POST", `/triggers/${triggerId}/run`, { headers: { "ttr-idempotency-key": "k" } });
+  expect((await run()).status).toBe(409);
+  await world.putPolicy({ tag: "slow", retryStrategy: "fixed", retryInitialDelaySeconds: 86_400 });
+  await ok(world.api("PATCH", `/triggers/${triggerId}`, { json: { tags: ["slow"] } }));
+  await ok(world.api("POST", `/triggers/${triggerId}/replay`));
+  await world.advance(600 * SECOND);
+  const askedAt = world.now();
+  await ok(run());
+  const [entry] = await entriesOf(world, "action=trigger.run");
+  expect(Date.parse(entry.at)).toBeGreaterThanOrEqual(askedAt);
+});
