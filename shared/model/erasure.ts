@@ -1,4 +1,4 @@
-import { BLANK_STAYS_MS } from "../rules/timings/attempts.ts";
+import { LONGEST_CALL_MS } from "../rules/timings/calls.ts";
 import { followUpsOf, owing, withTicketSpent } from "./follow-ups.ts";
 import { withSlotsFreed } from "./job.ts";
 import type { Definition, DeliveryRecord, RecurringRecord, TriggerRecord } from "./trigger.ts";
@@ -26,7 +26,7 @@ export function blankFor({ projectId, id }: Name, now: number): DeliveryRecord {
     revision: 1,
     turn: 0,
     isErased: true,
-    followUps: [{ kind: "erasure", at: now + BLANK_STAYS_MS }],
+    followUps: [{ kind: "erasure", at: now + LONGEST_CALL_MS }],
   };
 }
 

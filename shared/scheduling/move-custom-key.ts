@@ -1,4 +1,6 @@
+import { blankFor } from "../model/erasure.ts";
 import { isCancellable, type TriggerRecord } from "../model/trigger.ts";
+import { LONGEST_CALL_MS } from "../rules/timings/calls.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import {
@@ -28,11 +30,15 @@ export async function fenceOff(services: Services, claimant: TriggerRecord): Pro
   await saveTrigger(services, claimant);
 }
 
+/** A key that names no trigger may be that of a `/schedule` that is about to create it. A blank makes that write fail. */
 async function requireFree(services: Services, key: CustomKeyRecord): Promise<void> {
-  const named = await readTrigger(services, { projectId: key.projectId, id: key.triggerId });
+  const name = { projectId: key.projectId, id: key.triggerId };
+  const named = await readTrigger(services, name);
+  const now = services.clock.now();
   if (named && named.customKey !== key.customKey) await fenceOff(services, named);
-  else if (named ? isCancellable(named) : isNewlyNamed(key, services.clock.now()))
+  else if (named ? isCancellable(named) : now - key.namedAt < LONGEST_CALL_MS)
     throw conflict(`is in use by the trigger ${key.triggerId}`);
+  else if (!named && isNewlyNamed(key, now)) await saveTrigger(services, blankFor(name, now));
 }
 
 /** `save` stores the trigger with its new key. Throws `LostRace`. */

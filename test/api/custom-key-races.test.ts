@@ -61,3 +61,22 @@ test.each([
   expect((await world.schedule({ at: LATER, customKey: free })).operation).toBe("schedule");
   expect((await world.schedule({ at: LATER, customKey: own })).triggerId).toBe(triggerId);
 });
+
+test("a PATCH may have the key of a /schedule that died, and a slow one that took up its work edits that trigger", async () => {
+  const world = await createWorld();
+  const { triggerId } = await world.schedule({ at: LATER });
+  const death = world.onCall(writeOf("schedule", "T#"), "kill-before");
+  await world.schedule({ at: LATER, customKey: "new" }).catch(() => undefined);
+  world.clearFaults();
+  await world.advance(MINUTE);
+  world.onCall(writeOf("schedule", "T#"), () => world.clock.sleep(2 * SECOND));
+  const [patching, scheduled] = await world.run(
+    Promise.all([
+      world.clock.sleep(SECOND).then(() => patch(world, triggerId, { customKey: "new" })),
+      world.schedule({ at: LATER, customKey: "new" }),
+    ]),
+  );
+  expect([death.hits, patching.status, scheduled.triggerId]).toEqual([1, 200, triggerId]);
+  await world.advance(HOUR);
+  expect((await world.triggers()).map(({ id }) => id)).toEqual([triggerId]);
+});

@@ -1,4 +1,3 @@
-import { API_TIMEOUT_SECONDS } from "../../topology.ts";
 import { SECOND_MS } from "../durations.ts";
 
 /** How early a batch may be claimed. A claimed trigger can't be edited, and its slot of a cap stands idle. */
@@ -27,6 +26,3 @@ export const LAST_CHANCE_MS = { least: 10 * SECOND_MS, usual: 25 * SECOND_MS, ov
 
 /** So that a reaper remembers what it met when it gave a usual last chance. */
 export const HEALTHY_FOR_MS = LAST_CHANCE_MS.usual + 5 * SECOND_MS;
-
-/** An erased trigger's blank outlasts any call that knew the trigger. */
-export const BLANK_STAYS_MS = (API_TIMEOUT_SECONDS + 1) * SECOND_MS;
