@@ -20,11 +20,13 @@ const liveCronIds = (world: World) =>
     .map(({ id }) => id);
 
 async function* endCron({ world, ledger }: Stage, triggerId: string) {
-  const nextRunOf = async () => (await world.trigger(triggerId)).scheduledAt;
+  const nextRunOf = async () => (await world.api("GET", `/triggers/${triggerId}`)).body.trigger?.scheduledAt;
   // One tick may have been under way already. A second shows that the chain goes on.
   for (let ticks = 0; ticks < 2; ticks++) {
     const before = await nextRunOf();
-    if (await waitFor(world, REPAIR_MS, async () => (await nextRunOf()) > before)) continue;
+    // The last write of an instance that was killed can still erase it.
+    if (before === undefined) return;
+    if (await waitFor(world, REPAIR_MS, async () => !((await nextRunOf()) <= before))) continue;
     yield `cron stopped: ${triggerId} has stood at ${before} for three minutes`;
     break;
   }
