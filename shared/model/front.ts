@@ -8,6 +8,7 @@ import {
   isWaiter,
   type Marker,
   type Row,
+  type RowName,
   type Waiter,
 } from "./line.ts";
 
@@ -64,6 +65,16 @@ export function oneFromEachGroup(parked: ParkedLine[], each: number, wanted: num
 export function passesOf({ markers, waiters: [first] }: ParkedLine): number {
   const current = markers.filter((marker) => first && (isFairMarker(marker) || !isBehind(first, marker)));
   return Math.max(0, ...current.map(({ passes = 0 }) => passes));
+}
+
+/** The places of waiters for which another gate may keep room, and that have left their lines. */
+export function leftWhilePassedOn({ parked }: Front, stale: Waiter[]): RowName[] {
+  return parked.flatMap(({ markers, waiters }) =>
+    markers
+      .filter((marker) => (marker.passes ?? 0) > 1 && !isFairMarker(marker))
+      .filter((marker) => waiters.every((row) => isBehind(row, marker) || stale.includes(row)))
+      .map(({ parked: line, position }) => ({ line, position })),
+  );
 }
 
 /** What a round did with the front. */

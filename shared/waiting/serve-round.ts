@@ -1,7 +1,8 @@
+import { lookAfterLeaving } from "../limits/request-look.ts";
 import { reserveGates } from "../limits/reserve-gates.ts";
 import { groupAt } from "../limits/tag-limits.ts";
 import { closingSoon, draining, withFirstRank } from "../model/backlog.ts";
-import { passesOf } from "../model/front.ts";
+import { leftWhilePassedOn, passesOf } from "../model/front.ts";
 import type { Gate } from "../model/gate.ts";
 import { firstRankOf, type Waiter } from "../model/line.ts";
 import { isOutsideHours } from "../model/sending-hours.ts";
@@ -97,8 +98,14 @@ export async function serveRound(
     ),
   ]);
 
+  // Whoever took them out frees their room, but may have died first.
+  const stale = front.waiters.filter((_, at) => !triggers[at]);
+  for (const place of leftWhilePassedOn(front, stale))
+    await lookAfterLeaving(executor.services, keeper.session.projectId, place, false);
+
   const spent = new Set([
-    ...front.waiters.filter((row, at) => !triggers[at] || startedOrGone.has(row.triggerId)),
+    ...stale,
+    ...front.waiters.filter((row) => startedOrGone.has(row.triggerId)),
     ...left,
   ]);
   const refusedBy = new Map(verdicts.map(({ applicant, refusedBy }) => [applicant.row, refusedBy]));

@@ -115,6 +115,20 @@ describe("room that is kept for a slot of another tag", () => {
     expect(world.target.arrivalsAt("/all")).toHaveLength(1);
   });
 
+  test.each(["kill-before", "kill-after"])(
+    "goes to others once that slot is free, if the cancel of its waiter met a %s",
+    async (fault) => {
+      const world = await keeping({}, { ackTimeoutSeconds: 150 }, { status: 202 });
+      const { id } = (await world.triggers()).find(({ url }) => url.endsWith("/all"));
+      const hook = world.onCall({ operation: "BatchWriteItem" }, fault);
+      await world.cancel(id);
+      await world.advance(2 * MINUTE);
+      expect(hook.hits).toBe(1);
+      expect(world.target.arrivalsAt("/all")).toEqual([]);
+      expect(world.target.arrivalsAt("/rated").length).toBeGreaterThan(1);
+    },
+  );
+
   test("goes to others when that tag is paused", async () => {
     const world = await keeping({}, {}, { hang: true });
     await ok(world.api("POST", "/pauses", { json: { tag: "capped" } }));
