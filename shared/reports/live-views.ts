@@ -7,7 +7,7 @@ import type { BlockedReason } from "../model/opening.ts";
 import { namesTag, PROJECT_GATE } from "../model/pause.ts";
 import { mostRoomOf } from "../model/room.ts";
 import { withinHours } from "../model/sending-hours.ts";
-import { isPending, type PendingRecord, type TriggerRecord } from "../model/trigger.ts";
+import { isPending, type PendingRecord, type TriggerRecord, tagsIn } from "../model/trigger.ts";
 import { type Config, readConfig } from "../projects/config.ts";
 import { isoTime } from "../rules/durations.ts";
 import { allFinished } from "../runtime/concurrency.ts";
@@ -72,7 +72,7 @@ export async function liveViewsOf(
   const views = await readViews(services, triggers);
   if (tags.length === 0) return views;
   const [config, read] = await allFinished([
-    readConfig(services, projectId, tags),
+    readConfig(services, projectId, [...tags, ...tagsIn(triggers.filter(isPending))]),
     readGates(services, projectId, tags),
   ]);
   const gates = new Map(read.map((gate) => [gate.tag, gate]));

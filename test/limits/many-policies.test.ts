@@ -144,6 +144,15 @@ describe("a policy that is an item", () => {
     expect(pathsOf(world)).toEqual(["/0", "/0", "/1", "/2"]);
   });
 
+  test("leaves a waiter readable whose other tag has no policy, in a project with hours", async () => {
+    const world = await withItems();
+    await world.putPolicy({ tag: "day:*", hours: "13:00-14:00" });
+    await world.putPolicy({ tag: "t", throughput: { "1h": 0 } });
+    await world.bulk([{ at: "now", tags: ["t", "plain"] }]);
+    await world.advance(10 * SECOND);
+    expect(await world.triggers()).toMatchObject([{ blockedBy: "t", blockedReason: "throughput" }]);
+  });
+
   test("has versions, and an exact entry in the audit log", async () => {
     const world = await withItems();
     const { id, version } = await world.putPolicy({ tag: "t", maxConcurrent: 1 });
