@@ -13,6 +13,7 @@ export const SMALLEST_EXECUTOR_MEGABYTES = 512;
 export const FUNCTIONS = {
   schedule: { timeoutSeconds: API_TIMEOUT_SECONDS, memoryMegabytes: 1024 },
   api: { timeoutSeconds: API_TIMEOUT_SECONDS, memoryMegabytes: 1024 },
+  qstash: { timeoutSeconds: API_TIMEOUT_SECONDS, memoryMegabytes: 1024 },
   dashboard: { timeoutSeconds: 10, memoryMegabytes: 256 },
   dispatcher: { timeoutSeconds: 15, memoryMegabytes: 512 },
   // A whole CPU. With less, a batch's TLS handshakes and claims do not fit in its wake-up's lead.
@@ -28,8 +29,12 @@ export const FUNCTION_BY_PATH_SEGMENT = {
   cancel: "schedule",
   bulk: "schedule",
   declare: "schedule",
+  qstash: "qstash",
   dashboard: "dashboard",
 } as const satisfies Record<string, FunctionName>;
+
+/** These also get every path below their segment. */
+export const FUNCTIONS_WITH_SUBPATHS: FunctionName[] = ["qstash", "dashboard"];
 
 export const QUEUES = {
   /** Read by the dispatcher. AWS asks for a visibility timeout of six times the function's. */

@@ -9,6 +9,7 @@ import { changeOperations } from "./change-operations.ts";
 import { flowOperations } from "./flow-operations.ts";
 import { withPortalConfined } from "./portal-operations.ts";
 import { projectOperations } from "./project-operations.ts";
+import { qstashKeyOperations } from "./qstash-key-operations.ts";
 import { secretOperations } from "./secret-operations.ts";
 import { teamOperations } from "./team-operations.ts";
 import { triggerOperations } from "./trigger-operations.ts";
@@ -30,6 +31,7 @@ export function createHandler(services: Services): HttpHandler {
       ...projectOperations(services),
       ...flowOperations(services),
       ...secretOperations(services),
+      ...qstashKeyOperations(services),
       ...alertOperations(services),
       ...ackOperations(services),
       ...teamOperations(services),

@@ -16,6 +16,7 @@ import { addApplyCommand, addImportCommand } from "./commands/files.ts";
 import { addPauseCommands } from "./commands/pauses.ts";
 import { addPolicyCommand } from "./commands/policy.ts";
 import { addProjectCommand } from "./commands/project.ts";
+import { addQStashKeysCommand } from "./commands/qstash-keys.ts";
 import { addPreviewCommand, addScheduleCommand } from "./commands/schedule.ts";
 import { addCredentialCommand, addSigningSecretCommand } from "./commands/secrets.ts";
 import { addStatusCommands } from "./commands/status.ts";
@@ -41,6 +42,7 @@ const COMMAND_GROUPS = {
   "Settings:": [
     addPolicyCommand,
     addAlertsCommand,
+    addQStashKeysCommand,
     addKeyCommand,
     addPortalKeyCommand,
     addCredentialCommand,

@@ -7,6 +7,7 @@ export type { AlertAnswer, AlertMessage, AlertSettings, NewAlerts } from "../../
 export type { AuditAction, AuditEntry } from "../../shared/contract/audit.ts";
 export type { Pause } from "../../shared/contract/flow-endpoints.ts";
 export type { NewPortalKey, Portal, PortalKey } from "../../shared/contract/portal.ts";
+export type { QStashKeys } from "../../shared/contract/qstash-keys.ts";
 export type {
   DeclareReply,
   Execution,

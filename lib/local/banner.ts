@@ -1,9 +1,11 @@
+import type { QStashKeys } from "../../shared/model/qstash.ts";
 import type { LocalServer } from "./server.ts";
 
 export interface BannerOptions {
   dataDirectory: string;
   publicTargetsOnly: boolean;
   testClock: boolean;
+  qstashKeys: QStashKeys;
 }
 
 /** The commands are one line each. The first two have only double quotes, so that they paste into any shell. */
@@ -42,5 +44,10 @@ Then read its result, in the dashboard or with:
 For the duecall command and your own code, in another terminal:
 
   export DUECALL_URL=${url} DUECALL_API_KEY=${apiKey}
+
+For a program written for QStash:
+
+  export QSTASH_URL=${url}/qstash QSTASH_TOKEN=${apiKey}
+  export QSTASH_CURRENT_SIGNING_KEY=${options.qstashKeys.current} QSTASH_NEXT_SIGNING_KEY=${options.qstashKeys.next}
 ${options.testClock ? movingTheClock : ""}`;
 }

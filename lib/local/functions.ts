@@ -2,6 +2,7 @@ import type { Context } from "aws-lambda";
 import { createHandler as createApi } from "../../functions/api/handler.ts";
 import { createHandler as createDispatcher } from "../../functions/dispatcher/handler.ts";
 import { createHandler as createExecutor } from "../../functions/executor/handler.ts";
+import { createHandler as createQStash } from "../../functions/qstash/handler.ts";
 import { createHandler as createSchedule } from "../../functions/schedule/handler.ts";
 import { createHandler as createSweeper } from "../../functions/sweeper/handler.ts";
 import type { Clock } from "../../shared/runtime/clock.ts";
@@ -19,6 +20,7 @@ type Hosted<Create> = Create extends (services: Services) => Handler<infer Event
 export interface HostedFunctions {
   schedule: Hosted<typeof createSchedule>;
   api: Hosted<typeof createApi>;
+  qstash: Hosted<typeof createQStash>;
   dashboard: ReturnType<typeof lazyDashboard>;
   dispatcher: Hosted<typeof createDispatcher>;
   executor: Hosted<typeof createExecutor>;
@@ -55,6 +57,7 @@ export function hostFunctions({ clock, newServices, sendersOf }: Host, stop: Abo
   return {
     schedule: host("schedule", createSchedule),
     api: host("api", createApi),
+    qstash: host("qstash", createQStash),
     dashboard: lazyDashboard(),
     dispatcher: host("dispatcher", createDispatcher),
     executor: host("executor", (services) => createExecutor(services, sendersOf(services)), stop),

@@ -42,13 +42,14 @@ export type AlarmName =
 function unexplainedRuns({ deploymentName, functions }: Watched): MathExpression {
   return new MathExpression({
     label: "Executor runs that no attempt or call explains",
-    expression: "runs - 5 * (succeeded + failed) - calls - apiCalls",
+    expression: "runs - 5 * (succeeded + failed) - calls - apiCalls - qstashCalls",
     usingMetrics: {
       runs: functions.executor.metricInvocations(),
       succeeded: ownMetric(deploymentName, "Succeeded"),
       failed: ownMetric(deploymentName, "Failed"),
       calls: functions.schedule.metricInvocations(),
       apiCalls: functions.api.metricInvocations(),
+      qstashCalls: functions.qstash.metricInvocations(),
     },
   });
 }

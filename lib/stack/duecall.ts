@@ -57,6 +57,7 @@ export class Duecall extends Construct {
     createCloudWatchDashboard(this, watched, Object.values(alarms.byName));
 
     addOutput(this, "ApiUrl", url, "The API's base URL. The dashboard is under /dashboard/");
+    addOutput(this, "QStashUrl", `${url}/qstash`, "QSTASH_URL, for programs written for QStash");
     addOutput(this, "TableName", store.table.tableName, "The table that holds all data");
     addOutput(this, "SweeperName", functions.sweeper.functionName, "The function to invoke after a restore");
     addOutput(

@@ -91,6 +91,11 @@ export function createFunctions(
     knowingRoles,
     store.queryIndexes(Object.keys(INDEXES) as IndexName[]),
   ]);
+  const qstash = createFunction(scope, "qstash", deployment, [
+    ...changingTriggers,
+    guardingTargets,
+    store.queryIndexes(["due", "pending", "triggers", "failed"]),
+  ]);
   const dashboard = createFunction(scope, "dashboard", deployment, []);
 
   // Wake-ups go round from queue to dispatcher to executor to queue, and Lambda would cut that off after 16
@@ -149,8 +154,12 @@ export function createFunctions(
 
   // An upgrade must reach whoever reads before whoever writes: an older dispatcher refuses new kinds of wake-up, and
   // an older API the calls of newer pages. The dispatcher already waits for the executor, which it names.
-  for (const sender of [schedule, api, sweeper]) deployAfter(sender, dispatcher);
+  for (const sender of [schedule, api, qstash, sweeper]) deployAfter(sender, dispatcher);
   deployAfter(dashboard, api);
 
-  return { functions: { schedule, api, dashboard, dispatcher, executor, sweeper }, longLane, wakeUpMapping };
+  return {
+    functions: { schedule, api, qstash, dashboard, dispatcher, executor, sweeper },
+    longLane,
+    wakeUpMapping,
+  };
 }

@@ -3,7 +3,11 @@ import * as apigateway from "aws-cdk-lib/aws-apigateway";
 import { ARecord, RecordTarget } from "aws-cdk-lib/aws-route53";
 import { ApiGatewayDomain } from "aws-cdk-lib/aws-route53-targets";
 import { Construct } from "constructs";
-import { FUNCTION_BY_PATH_SEGMENT, type FunctionName } from "../../shared/topology.ts";
+import {
+  FUNCTION_BY_PATH_SEGMENT,
+  FUNCTIONS_WITH_SUBPATHS,
+  type FunctionName,
+} from "../../shared/topology.ts";
 import { acknowledge } from "./acknowledge.ts";
 import { createLogGroup, type Deployment } from "./deployment.ts";
 import type { Functions } from "./functions.ts";
@@ -92,7 +96,7 @@ export class Gateway extends Construct {
     for (const [segment, name] of Object.entries(FUNCTION_BY_PATH_SEGMENT)) {
       const resource = root.addResource(segment);
       route(resource, name);
-      if (name === "dashboard") route(resource.addResource("{proxy+}"), name);
+      if (FUNCTIONS_WITH_SUBPATHS.includes(name)) route(resource.addResource("{proxy+}"), name);
     }
   }
 

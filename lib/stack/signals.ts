@@ -84,13 +84,14 @@ const MANY_TURNED_AWAY = 10;
  * changes their status. Those are a function that crashed or was throttled, or a call that never reached one.
  */
 export function failedApiCalls({
-  functions: { schedule, api, dashboard },
+  functions: { schedule, api, qstash, dashboard },
   restApi,
 }: Watched): MathExpression {
   const failures = {
     answered: restApi.metricServerError(),
-    ...lambdaCounts({ schedule, api, dashboard }, "Errors"),
-    ...lambdaCounts({ schedule, api, dashboard }, "Throttles"),
+    ...lambdaCounts({ schedule, api, qstash, dashboard }, "Errors"),
+    // An alarm takes ten metrics at most, so the dashboard's are left to the alarm on all throttles.
+    ...lambdaCounts({ schedule, api, qstash }, "Throttles"),
   };
   const turnedAway = "received - relayed";
   return new MathExpression({

@@ -12,6 +12,7 @@ import { withinItem } from "./item-errors.ts";
 import { toJsonItem } from "./items.ts";
 import { Pauses } from "./pauses.ts";
 import { Policies, Tags } from "./policies.ts";
+import { QStashSigningKeys } from "./qstash-keys.ts";
 import { Audit, PortalKeys } from "./team.ts";
 import { Endpoints, headerText, Transport } from "./transport.ts";
 import { Executions, Triggers } from "./triggers.ts";
@@ -38,6 +39,7 @@ export class Duecall extends Endpoints {
   readonly keys = new Keys(this.transport);
   readonly credentials = new Credentials(this.transport);
   readonly signingSecrets = new SigningSecrets(this.transport);
+  readonly qstashKeys = new QStashSigningKeys(this.transport);
   readonly alerts = new Alerts(this.transport);
   readonly audit = new Audit(this.transport);
   readonly portalKeys = new PortalKeys(this.transport);

@@ -7,6 +7,7 @@ import type { Endpoints } from "./endpoint.ts";
 import { FLOW_ENDPOINTS } from "./flow-endpoints.ts";
 import { PORTAL_ENDPOINTS } from "./portal.ts";
 import { PROJECT_ENDPOINTS } from "./project-endpoints.ts";
+import { QSTASH_KEY_ENDPOINTS } from "./qstash-keys.ts";
 import { SECRET_ENDPOINTS } from "./secret-endpoints.ts";
 import { TRIGGER_ENDPOINTS } from "./trigger-endpoints.ts";
 
@@ -17,6 +18,7 @@ export const API_ENDPOINTS = {
   ...PROJECT_ENDPOINTS,
   ...FLOW_ENDPOINTS,
   ...SECRET_ENDPOINTS,
+  ...QSTASH_KEY_ENDPOINTS,
   ...ALERT_ENDPOINTS,
   ...ACK_ENDPOINTS,
   ...AUDIT_ENDPOINTS,

@@ -17,6 +17,11 @@ const ACTIONS = {
   credential: ["set", "update", "delete"],
   "signing-secret": ["create", "delete"],
   alerts: ["set", "test", "delete"],
+  queue: ["set", "delete"],
+  "flow-key": ["update", "reset"],
+  "url-group": ["set", "delete"],
+  schedule: ["set", "pause", "resume", "delete"],
+  "qstash-keys": ["set", "rotate"],
   project: ["create", "delete"],
 } as const;
 

@@ -23,9 +23,10 @@ interface Admitted {
 /** Only a change that bears on this request counts, or a stream of others would keep it back for ever. */
 async function isOutdated(invocation: Invocation, { pending, config }: Admitted): Promise<boolean> {
   if (invocation.services.clock.now() - config.readAt <= CONFIG_FRESH_MS) return false;
-  const { url, tags } = pending.definition;
+  const { url, tags, qstash } = pending.definition;
   const current = await invocation.configOf(pending.projectId).recent(tags);
-  const signedWith = ({ signingSecrets }: Config): string => secretsFor(url, signingSecrets).join();
+  const signedWith = ({ signingSecrets, head }: Config): string | undefined =>
+    qstash ? head.qstashKeys?.current : secretsFor(url, signingSecrets).join();
   const gates = pending.kind === "callback" ? [] : gatesFor(current, tags);
   return (
     gates.some((tag) => isStricter(limitsAt(current, tag), limitsAt(config, tag))) ||

@@ -14,6 +14,7 @@ import { CLOCK_SKEW_MS, SEND_WITHIN_MS } from "../rules/timings/gates.ts";
 import { readsBody } from "../rules/weight-source.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { outgoingRequest } from "../sending/outgoing-request.ts";
+import { qstashRequest } from "../sending/qstash-request.ts";
 import type { Secret } from "../sending/request-secrets.ts";
 import type { SendResult } from "../sending/sender.ts";
 import { persevere, TO_THE_END_MS } from "../store/races.ts";
@@ -72,21 +73,21 @@ async function send(
   const { method, url, headers } = pending.definition;
   const stored = { method, url, headers, body };
   const realTime = clock.realTimeOf?.(startedAt) ?? startedAt;
-  const request = outgoingRequest(
-    additions.credential ? await additions.credential.applyTo(stored, realTime) : stored,
-    {
-      secrets: config.signingSecrets,
-      tagSecrets,
-      ownHeaders: [
-        ...attemptHeaders(running),
-        ...ackHeaders(running, () => invocation.services.settings("apiUrl")),
-      ],
-      webhookId: webhookIdOf(pending),
-      traceId: running.execution && traceIdOf(running.execution.id),
-      now: realTime,
-      random,
-    },
-  );
+  const credited = additions.credential ? await additions.credential.applyTo(stored, realTime) : stored;
+  const request = pending.definition.qstash
+    ? qstashRequest(credited, running, config.head.qstashKeys, realTime)
+    : outgoingRequest(credited, {
+        secrets: config.signingSecrets,
+        tagSecrets,
+        ownHeaders: [
+          ...attemptHeaders(running),
+          ...ackHeaders(running, () => invocation.services.settings("apiUrl")),
+        ],
+        webhookId: webhookIdOf(pending),
+        traceId: running.execution && traceIdOf(running.execution.id),
+        now: realTime,
+        random,
+      });
 
   const starts = new StartCounter(clock, invocation.tasks, permits);
   let isPastDeadline = false;

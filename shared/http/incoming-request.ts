@@ -28,7 +28,7 @@ export function incomingRequestOf(event: APIGatewayProxyEvent): IncomingRequest 
 }
 
 /** A character past Latin-1 shows that the gateway read the value as UTF-8. */
-function asBytes(value: string): string {
+export function asBytes(value: string): string {
   return /[\u0100-\uffff]/.test(value) ? Buffer.from(value).toString("latin1") : value;
 }
 

@@ -61,7 +61,9 @@ export function badNewsIn(trigger: DeliveryRecord): Pick<TriggerNews, "kind" | "
   const { kind, status, execution, run } = trigger;
   if (kind === "callback") {
     const isAlert = reportedIdOf(trigger) === trigger.projectId;
-    return status === "expired" && !isAlert ? { kind: "failedCallbacks", count: 1 } : undefined;
+    return (status === "expired" || execution?.isDeadLetter) && !isAlert
+      ? { kind: "failedCallbacks", count: 1 }
+      : undefined;
   }
   if (status === "completed" && execution?.isDeadLetter) return { kind: "deadLetters", count: 1 };
   if (trigger.isSkippedUnasked) return { kind: "skipped", count: 1 };

@@ -6,6 +6,16 @@ export function callbackIdOf(triggerId: string, turn: number): string {
   return `${triggerId}.${turn}`;
 }
 
+/** Of the second callback that reports on the same turn. It is made after the first, and removed before it. */
+export function secondCallbackIdOf(firstId: string): string {
+  return `${firstId}.2`;
+}
+
+/** One with no retries of its own. */
+export function isPlainCallback({ kind, definition }: DeliveryRecord): boolean {
+  return kind === "callback" && definition.retryMaxAttempts === undefined;
+}
+
 /** For an alert that is its project's id, and for any other trigger its own. */
 export function reportedIdOf({ id }: { id: string }): string {
   return id.replace(/\..*/, "");

@@ -1,6 +1,6 @@
 import { startOfSecond } from "../rules/durations.ts";
 import { firstRunOf } from "../rules/schedules/schedule.ts";
-import { spreadMsOf } from "../rules/spread.ts";
+import { runDelayMsOf } from "../rules/spread.ts";
 import { owing } from "./follow-ups.ts";
 import { overdueRuns } from "./recurrence.ts";
 import { remainingRunsOf, runsOf, scheduleOf, startOf } from "./runs.ts";
@@ -9,7 +9,7 @@ import type { RecurringRecord } from "./trigger.ts";
 /** What an edit does to a recurring trigger's runs, as pure functions. */
 
 /** Its pending instance has yet to be cancelled. */
-function leftWithNoRun(trigger: RecurringRecord): RecurringRecord {
+export function leftWithNoRun(trigger: RecurringRecord): RecurringRecord {
   const owed = trigger.status === "active" && owing(trigger, { kind: "instance" });
   return { ...trigger, ...owed, status: "completed", pause: undefined, missedBeforeEdit: undefined };
 }
@@ -26,10 +26,10 @@ function firstNewRunOf(trigger: RecurringRecord, now: number): number | undefine
  * it count as missed. A new spread moves the same runs, so that none is lost or made twice.
  */
 export function retimed(before: RecurringRecord, edited: RecurringRecord, now: number): RecurringRecord {
-  const { startsAt, spreadSeconds, timezone = "UTC" } = edited.definition;
+  const { startsAt, timezone = "UTC" } = edited.definition;
   const isSameSchedule = edited.schedule === before.schedule;
   const keepsStart = isSameSchedule && (startsAt !== undefined || before.definition.startsAt === undefined);
-  const spreadMs = spreadMsOf(spreadSeconds, edited);
+  const spreadMs = runDelayMsOf(edited.definition, edited);
   const movedMs = (spreadMs ?? 0) - (before.spreadMs ?? 0);
   const trigger = {
     ...edited,

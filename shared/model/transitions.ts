@@ -1,6 +1,6 @@
 import type { ResponseHead } from "../rules/answers.ts";
 import { LAST_CHANCE_MS, RECORDING_MS } from "../rules/timings/attempts.ts";
-import { withCallbackOwed } from "./callback.ts";
+import { isPlainCallback, withCallbackOwed } from "./callback.ts";
 import { withTicketSpent } from "./follow-ups.ts";
 import { awaitingAck, jobOf, withSlotsFreed } from "./job.ts";
 import { judgeAttempt, type Terms } from "./judge-attempt.ts";
@@ -174,7 +174,7 @@ export function finished(
     countedNumber: execution.attemptNumber - uncountedAttempts,
     endedAt,
     // A callback's receiver has no say in its retries.
-    response: response && trigger.kind === "callback" ? { ...response, headers: {} } : (judgedAs ?? response),
+    response: response && isPlainCallback(trigger) ? { ...response, headers: {} } : (judgedAs ?? response),
     hasStaleToken: refusedTokenId !== undefined,
     randomFraction,
   });

@@ -4,6 +4,7 @@ import type { HeaderList, Method } from "../rules/trigger-input.ts";
 import type { Weights } from "../rules/weights.ts";
 import { followUpsDueAt, type Owing } from "./follow-ups.ts";
 import type { Refused, Terms } from "./judge-attempt.ts";
+import type { QStashMessage } from "./qstash.ts";
 import type { TargetResponse } from "./response.ts";
 import type { AttemptCause, Outcome, TriggerStatus } from "./statuses.ts";
 import type { Blob, Versioned } from "./stored.ts";
@@ -20,6 +21,10 @@ export interface Definition extends Settings {
   /** How much an attempt counts in the windows of some of those tags. In the others it counts once. */
   weights?: Weights;
   timezone?: string;
+  /** Each run of a recurring trigger comes this much after its time. */
+  runDelaySeconds?: number;
+  /** Set if it came by QStash's protocol. */
+  qstash?: QStashMessage;
 }
 
 export type SentTo = Pick<Definition, "url" | "tags">;

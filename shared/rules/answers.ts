@@ -1,4 +1,4 @@
-import { askedWaitMs, resetWaitMs } from "./asked-wait.ts";
+import { askedWaitMs, exactlyAskedMs, resetWaitMs } from "./asked-wait.ts";
 
 /** What a target's response means. No other file reads its status code. */
 
@@ -24,6 +24,8 @@ export interface Answer {
   kind: AnswerKind;
   /** How long it asks the sender to stay away. */
   waitMs?: number;
+  /** For `retryAfter: "exact"`, which takes the reset of a rate limit at its word after any failure. */
+  exactWaitMs?: number;
   /** It says "not now", which holds a tag under `on429: "hold"`. */
   isRefusal?: boolean;
   forbidsRetry?: boolean;
@@ -57,7 +59,11 @@ export function answerOf(head: ResponseHead | undefined, at: number): Answer {
   const says = (name: string, word: string): boolean =>
     headers[name]?.split(",").some((value) => value.trim().toLowerCase() === word) ?? false;
   const waitMs = askedWaitMs(headers, at);
-  const forbidsRetry = says("duecall-retry", "false") || says("webhook-delivery", "abort-message");
+  const forbidsRetry =
+    says("duecall-retry", "false") ||
+    says("webhook-delivery", "abort-message") ||
+    (status === 489 && says("upstash-nonretryable-error", "true"));
+  const exactWaitMs = exactlyAskedMs(headers, at);
   // GitHub answers 403 past its rate limits.
   const isPastLimit = status === 403 && (waitMs !== undefined || says("x-ratelimit-remaining", "0"));
   // Many APIs send the time of the reset with every response, so it says nothing about other failures.
@@ -66,10 +72,11 @@ export function answerOf(head: ResponseHead | undefined, at: number): Answer {
       at,
       kind: "rateLimited",
       waitMs: waitMs ?? resetWaitMs(headers, at),
+      exactWaitMs,
       isRefusal: true,
       forbidsRetry,
     };
-  return { at, kind, waitMs, isRefusal: status === 503 && waitMs !== undefined, forbidsRetry };
+  return { at, kind, waitMs, exactWaitMs, isRefusal: status === 503 && waitMs !== undefined, forbidsRetry };
 }
 
 /** Whether it counts toward a breaker. */

@@ -64,6 +64,7 @@ function withOwnRetry(ofTags: RetrySettings | undefined, own: Settings): RetrySe
     }),
     ...(maxAttempts && { maxAttempts }),
     ...(on && { on }),
+    ...(own.retryAfter === "exact" && { isExact: true }),
   };
 }
 

@@ -15,7 +15,8 @@ export const RETRY_STRATEGIES = ["none", "fixed", "exponential", "list"] as cons
 export const RETRY_ON = ["network_only", "5xx_and_network", "transient", "non_2xx"] as const;
 export const ON_429 = ["retry", "fail", "hold"] as const;
 
-export const RETRY_DELAYS = secondsList(50, MAX_DELAY_SECONDS);
+export const MOST_RETRY_DELAYS = 50;
+export const RETRY_DELAYS = secondsList(MOST_RETRY_DELAYS, MAX_DELAY_SECONDS);
 
 export interface PolicyField<Value> {
   /** Checks the JSON type alone. Bounds stand in its metadata, for OpenAPI. */

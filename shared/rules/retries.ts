@@ -13,6 +13,8 @@ export interface RetrySettings {
   on: PolicyValues["retryOn"];
   /** Without this, a 429 counts as a 5xx. */
   on429?: "fail";
+  /** A wait that the response asks for takes the place of these. */
+  isExact?: true;
 }
 
 /** Undefined if the failure is not retried. `randomFraction` is from 0 up to 1. */
@@ -23,7 +25,8 @@ export function retryWaitMs(
   randomFraction: number,
 ): number | undefined {
   if (!isRetried(retry, answer) || attemptNumber >= (retry.maxAttempts ?? Infinity)) return undefined;
-  return Math.max(retryDelaySeconds(retry, attemptNumber, randomFraction) * SECOND_MS, answer.waitMs ?? 0);
+  const ownMs = retryDelaySeconds(retry, attemptNumber, randomFraction) * SECOND_MS;
+  return retry.isExact ? (answer.exactWaitMs ?? ownMs) : Math.max(ownMs, answer.waitMs ?? 0);
 }
 
 /** The last one repeats. */

@@ -18,6 +18,15 @@ export function spreadMsOf(
   );
 }
 
+/** How long after its time each run of a recurring trigger comes. */
+export function runDelayMsOf(
+  { spreadSeconds, runDelaySeconds }: { spreadSeconds?: number; runDelaySeconds?: number },
+  name: { customKey?: string; id: string },
+): number | undefined {
+  const spreadMs = spreadMsOf(spreadSeconds, name);
+  return runDelaySeconds ? runDelaySeconds * SECOND_MS + (spreadMs ?? 0) : spreadMs;
+}
+
 /** Delays a single time, in place of any delay that it has. An expiry that counts from `now` moves with it. */
 export function spreadTime(
   timing: SingleTime,

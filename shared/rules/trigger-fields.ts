@@ -182,6 +182,14 @@ export const TRIGGER_FIELDS = {
     description: "Which failures get another attempt, whatever its tags say.",
     edit: "replaces",
   }),
+  retryAfter: field(choice(["at_least", "exact"]), {
+    header: "ttr-retry-after",
+    label: "Retry-After",
+    description:
+      "With `exact`, a wait of up to a day that a response asks for is kept even if it is the shorter one.",
+    default: "at_least",
+    edit: "replaces",
+  }),
   ackTimeoutSeconds: field(seconds(1, 7 * 86_400), {
     header: "ttr-ack-timeout",
     label: "Acknowledgement timeout",

@@ -13,6 +13,8 @@ export interface TargetRequest {
   url: string;
   headers: HeaderList;
   body: Buffer;
+  /** Without this, a GET, HEAD or OPTIONS is sent with none. */
+  hasBodyWithAnyMethod?: boolean;
 }
 
 /** Times as the caller wrote them: what they mean depends on a `now` that is fixed later. */
@@ -34,6 +36,7 @@ export interface TriggerInput
   request: TargetRequest;
   tags: string[];
   weights?: Weights;
+  runDelaySeconds?: number;
   /** Not part of what the call asks for: a repeat may have another. */
   callerTraceId?: string;
   /** The field's name as the caller knows it, such as `ttr-scheduled-at` or `items[3].scheduledAt`. */

@@ -2,7 +2,7 @@ import { type GivenTime, rescheduled, scheduled } from "../model/edits.ts";
 import { retimed } from "../model/retime.ts";
 import type { Definition, DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import { isMissed } from "../rules/missed-times.ts";
-import { spreadMsOf } from "../rules/spread.ts";
+import { runDelayMsOf } from "../rules/spread.ts";
 import type { Settings } from "../rules/trigger-fields.ts";
 import { editedSettings } from "../rules/trigger-settings.ts";
 import { newId } from "../runtime/ids.ts";
@@ -14,7 +14,7 @@ import { type Submission, spreadFor } from "./submissions.ts";
 /** The body is filled in as the trigger is saved. */
 function definitionOf({ input, timing, settings }: Submission, stored: Settings = {}): Definition {
   const { method, url, headers } = input.request;
-  const { tags, weights } = input;
+  const { tags, weights, runDelaySeconds, qstash } = input;
   const bodySize = input.request.body.length;
   return {
     method,
@@ -26,6 +26,8 @@ function definitionOf({ input, timing, settings }: Submission, stored: Settings 
     weights,
     ...editedSettings(stored, settings),
     timezone: timing.timezone,
+    runDelaySeconds,
+    qstash,
   };
 }
 
@@ -63,7 +65,7 @@ export function created(
     callerTraceId: input.callerTraceId,
   };
   if (timing.kind === "recurring") {
-    const spreadMs = spreadMsOf(input.spreadSeconds, common);
+    const spreadMs = runDelayMsOf(input, common);
     const pending = {
       id: newId(now + 1, random),
       at: timing.firstRunAt + (spreadMs ?? 0),

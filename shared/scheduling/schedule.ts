@@ -18,8 +18,8 @@ import {
   isOwnWork,
   needsNewTrigger,
   requireEditable,
+  type Submission,
   submissionsOf,
-  type TimedInput,
   withTimings,
 } from "./submissions.ts";
 
@@ -33,16 +33,15 @@ function nextTimeOf({ trigger, operation }: Stored, now: number): number {
   return pending.at > now || operation === "schedule" ? pending.at : (runsOf(trigger)(now) ?? pending.at);
 }
 
-function storeTriggers(
+export function storeTriggers(
   services: Services,
   caller: Caller,
   call: Call,
-  inputs: TimedInput[],
+  submissions: Submission[],
 ): Promise<ScheduleReply[]> {
   const { projectId } = caller;
   const budget = new Budget(services, caller);
   const scheduling = { services, projectId, budget };
-  const submissions = submissionsOf(call, inputs);
   return budget.around(call, async () => {
     const plans = await retryRaces(services, async () => {
       const owners = await findOwners(services, projectId, submissions, call.isRepeat);
@@ -81,7 +80,7 @@ export function scheduleTriggers(
     check: (now) => withTimings(inputs, now),
     async work(call, timed) {
       if (!call.isRepeat) await checkAgainstPolicies(services, caller.projectId, timed);
-      return storeTriggers(services, caller, call, timed);
+      return storeTriggers(services, caller, call, submissionsOf(call, timed));
     },
   });
 }

@@ -1,6 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { blankFor } from "../model/erasure.ts";
-import { isCancellable, isEditable, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
+import {
+  type Definition,
+  isCancellable,
+  isEditable,
+  shownStatusOf,
+  type TriggerRecord,
+} from "../model/trigger.ts";
 import { refuseField } from "../rules/refusal.ts";
 import { spreadMsOf, spreadTime } from "../rules/spread.ts";
 import { parseTimeExpression } from "../rules/time-expression.ts";
@@ -22,7 +28,7 @@ import type { Call } from "../triggers/idempotent-calls.ts";
 const BODIES_AT_ONCE = 16;
 
 export interface TimedInput {
-  input: TriggerInput;
+  input: TriggerInput & Pick<Definition, "qstash">;
   timing: Timing;
   settings: Settings;
   /** Why it cannot be stored now. Only `/declare` gets this far, where an unchanged item need not be stored. */
@@ -81,18 +87,19 @@ export function spreadFor(submission: Submission, name: { id: string; customKey?
   return { ...submission, timing: spreadTime(timing, spreadMs, input.expiresAt, askedAt) };
 }
 
+/** Its id and token follow from the call and its place in it. */
+export function submissionOf(
+  { now, seed, isRepeat }: Pick<Call, "now" | "seed" | "isRepeat">,
+  timed: TimedInput,
+  index: number,
+): Submission {
+  const id = idFromSeed(now, seed, index);
+  const submission = { id, token: `${seed}${index}`, askedAt: now, isRepeat, ...timed };
+  return spreadFor(submission, { id: timed.input.triggerId ?? id, customKey: timed.input.customKey });
+}
+
 export function submissionsOf(call: Call, inputs: TimedInput[]): Submission[] {
-  return inputs.map((timed, index) => {
-    const id = idFromSeed(call.now, call.seed, index);
-    const submission = {
-      id,
-      token: `${call.seed}${index}`,
-      askedAt: call.now,
-      isRepeat: call.isRepeat,
-      ...timed,
-    };
-    return spreadFor(submission, { id: timed.input.triggerId ?? id, customKey: timed.input.customKey });
-  });
+  return inputs.map((timed, index) => submissionOf(call, timed, index));
 }
 
 function comparable(headers: HeaderList): HeaderList {

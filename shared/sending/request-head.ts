@@ -8,8 +8,12 @@ const NO_BODY = Buffer.alloc(0);
 /** A stored one of these would change how the request is framed or routed. */
 const FRAMING_HEADER = /^(?:host|connection|content-length|transfer-encoding|trailer|expect|upgrade)$/i;
 
-export function bodyToSend({ method, body }: TargetRequest): Buffer {
-  return carriesBody(method) ? body : NO_BODY;
+function sendsBody({ method, hasBodyWithAnyMethod }: TargetRequest): boolean {
+  return hasBodyWithAnyMethod || carriesBody(method);
+}
+
+export function bodyToSend(request: TargetRequest): Buffer {
+  return sendsBody(request) ? request.body : NO_BODY;
 }
 
 /** Names and values in turn: the one form that Node sends in order, with repeats and nothing added. */
@@ -22,7 +26,7 @@ export function headersToSend(request: TargetRequest, target: Target): string[] 
     headers.push("Authorization", `Basic ${btoa(percentDecode(target.credentials))}`);
   }
   // After the stored headers, because Node re-encodes a Content-Disposition that follows it.
-  if (carriesBody(request.method)) headers.push("Content-Length", String(request.body.length));
+  if (sendsBody(request)) headers.push("Content-Length", String(request.body.length));
   headers.push("Connection", "keep-alive");
   return headers;
 }

@@ -32,7 +32,7 @@ export function chunkKeys({ id, chunks }: ChunkedBlob): TableKey[] {
 
 /** Where erasing finds the blobs that were written for an item, named or not. A callback's count as its trigger's. */
 export function blobsPartition(owner: TableKey): string {
-  return `blobs#${digest(owner.pk.replace(/\.\d+$/, ""))}`;
+  return `blobs#${digest(owner.pk.replace(/(\.\d+)+$/, ""))}`;
 }
 
 /** Written before its owner names it. If the owner never does, cleanup finds out. */

@@ -2,6 +2,7 @@ import type { TagPolicy } from "../contract/replies.ts";
 import { contentInCurrentShape } from "../migrations/steps/config-content.ts";
 import type { AlertTarget } from "../model/alert.ts";
 import type { PauseRecord } from "../model/pause.ts";
+import type { QStashKeys } from "../model/qstash.ts";
 import type { SecretOwner, StoredSigningSecret } from "../model/secrets.ts";
 import type { Blob, Versioned } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
@@ -43,6 +44,7 @@ export interface ConfigHead extends Versioned {
   /** The kinds of owners that have ever had a set of secrets. */
   secretOwners?: SecretOwner["kind"][];
   alerts?: AlertTarget;
+  qstashKeys?: QStashKeys;
 }
 
 const keyOf = (projectId: string): TableKey => soleItem(`C#${projectId}`);

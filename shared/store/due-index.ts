@@ -106,6 +106,18 @@ export async function* dueTriggers(
   }
 }
 
+/** Of the project's triggers that are making an attempt. It reads the entries of every project's. */
+export async function readRunningIds(services: Services, projectId: string): Promise<string[]> {
+  const pass = { section: "leases", entriesPerShard: 500 } as const;
+  const running: DueTriggerEntry[] = [];
+  for (const cursors: Cursors = {}; !isFinished(pass, cursors); ) {
+    const page = await readDue(services, pass, cursors);
+    Object.assign(cursors, page.cursors);
+    running.push(...triggersIn(page.entries));
+  }
+  return [...new Set(running.flatMap((entry) => (entry.projectId === projectId ? entry.id : [])))];
+}
+
 export interface DueTriggerEntry {
   projectId: string;
   id: string;

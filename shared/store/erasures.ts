@@ -1,3 +1,4 @@
+import { secondCallbackIdOf } from "../model/callback.ts";
 import type { ChunkedBlob } from "../model/stored.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { DAY_MS } from "../rules/durations.ts";
@@ -39,11 +40,13 @@ export async function deleteExecutions(services: Services, name: TriggerName): P
 export async function deleteCallbacks(services: Services, trigger: TriggerRecord): Promise<void> {
   const turns = trigger.kind === "recurring" ? 0 : trigger.turn;
   const ids = Array.from({ length: turns }, (_, earlier) => `${trigger.id}.${turns - earlier}`);
-  const callbacks = (await readTriggers(services, trigger.projectId, ids)).filter(
-    (callback) => callback !== undefined,
-  );
-  await deleteItems(services, callbacks.map(triggerKey));
-  for (const { definition } of callbacks) await deleteBlob(services, definition.body);
+  const read = async (wanted: string[]): Promise<TriggerRecord[]> =>
+    (await readTriggers(services, trigger.projectId, wanted)).filter((callback) => callback !== undefined);
+  const firsts = await read(ids);
+  for (const callbacks of [await read(firsts.map(({ id }) => secondCallbackIdOf(id))), firsts]) {
+    await deleteItems(services, callbacks.map(triggerKey));
+    for (const { definition } of callbacks) await deleteBlob(services, definition.body);
+  }
 }
 
 /** The one that it names, its kept responses, and any that a failed call or edit left behind for it or its callbacks. */

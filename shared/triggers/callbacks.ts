@@ -1,14 +1,15 @@
-import { callbackIdOf } from "../model/callback.ts";
+import { callbackIdOf, secondCallbackIdOf } from "../model/callback.ts";
 import { followUpsOf, without } from "../model/follow-ups.ts";
-import type { DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
+import type { Definition, DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
-import { DAY_MS } from "../rules/durations.ts";
+import { DAY_MS, SECOND_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
 import { saveWithBody } from "../store/bodies.ts";
 import { unlessRaceLost } from "../store/races.ts";
 import type { TriggerName } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { fewBodiesAtOnce, keptResponseView } from "./kept-responses.ts";
+import { qstashCallbacksOf, withQStashCallbacks } from "./qstash-callbacks.ts";
 import { executionView, triggerView } from "./views.ts";
 
 export const CALLBACK_SETTINGS: AttemptSettings = {
@@ -28,8 +29,12 @@ export async function createCallback(
   name: TriggerName,
   url: string,
   message: object,
+  /** With this it has its own request and retries, and no expiry. */
+  own?: Partial<Definition> & { delaySeconds?: number },
 ): Promise<void> {
   const now = services.clock.now();
+  const { delaySeconds = 0, ...ownDefinition } = own ?? {};
+  const at = now + delaySeconds * SECOND_MS;
   const bytes = Buffer.from(JSON.stringify(message));
   const callback: DeliveryRecord = {
     ...name,
@@ -39,9 +44,9 @@ export async function createCallback(
     updatedAt: now,
     revision: 1,
     turn: 1,
-    scheduledAt: now,
-    expiresAt: now + DAY_MS,
-    next: { at: now, triggeredBy: "schedule" },
+    scheduledAt: at,
+    expiresAt: own ? undefined : now + DAY_MS,
+    next: { at, triggeredBy: "schedule" },
     definition: {
       method: "POST",
       url,
@@ -49,6 +54,7 @@ export async function createCallback(
       body: "",
       bodySize: bytes.length,
       tags: [],
+      ...ownDefinition,
     },
   };
   await unlessRaceLost(saveWithBody(services, callback, bytes));
@@ -68,6 +74,21 @@ export async function createOwedCallback<T extends TriggerRecord>(
   const url = trigger.definition.callbackUrl;
   for (const { turn } of owed) {
     const name = { projectId: trigger.projectId, id: callbackIdOf(trigger.id, turn) };
+    const qstash = withQStashCallbacks(trigger);
+    if (qstash) {
+      await fewBodiesAtOnce(services, async () => {
+        for (const [at, callback] of (await qstashCallbacksOf(services, trigger, qstash)).entries()) {
+          const { url: to, message, settings, ...request } = callback;
+          const id = at === 0 ? name.id : secondCallbackIdOf(name.id);
+          await createCallback(services, { ...name, id }, to, message, {
+            ...request,
+            ...settings,
+            qstash: {},
+          });
+        }
+      });
+      continue;
+    }
     const execution = trigger.execution ? executionView(trigger, trigger.execution) : null;
     const message = { trigger: triggerView(trigger), execution };
     if (url && !trigger.definition.keepResponse) await createCallback(services, name, url, message);

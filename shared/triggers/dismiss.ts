@@ -19,7 +19,7 @@ function isDismissable(trigger: TriggerRecord): trigger is DeliveryRecord {
 }
 
 /** The mark is on the attempt, so a replay that fails is a dead letter again. Retention runs on as it did. */
-function dismiss(services: Services, trigger: DeliveryRecord): Promise<DeliveryRecord> {
+export function dismiss(services: Services, trigger: DeliveryRecord): Promise<DeliveryRecord> {
   const execution = trigger.execution && { ...trigger.execution, dismissedAt: services.clock.now() };
   return saveTrigger(services, { ...trigger, execution });
 }

@@ -1,5 +1,6 @@
 import type { Trigger } from "../contract/replies.ts";
 import { paused, resumed } from "../model/recurrence.ts";
+import { leftWithNoRun } from "../model/retime.ts";
 import { hasEnded } from "../model/runs.ts";
 import type { RecurringRecord } from "../model/trigger.ts";
 import { ApiError } from "../runtime/errors.ts";
@@ -51,4 +52,12 @@ export function resumeRecurring(services: Services, projectId: string, id: strin
       ? resumed(trigger, { id: newId(now, services.random), after: now }, now)
       : trigger,
   );
+}
+
+/** It makes no more runs. Unlike a cancel, this leaves those that it has made to finish. */
+export function endRecurring(services: Services, projectId: string, id: string): Promise<Trigger> {
+  return changeRecurring(services, projectId, id, (trigger, now) => ({
+    ...leftWithNoRun(trigger),
+    updatedAt: now,
+  }));
 }

@@ -1,4 +1,5 @@
 import { gatesFor, lineFor } from "../limits/tag-limits.ts";
+import { isPlainCallback } from "../model/callback.ts";
 import { rankOf } from "../model/line.ts";
 import { compareRanks } from "../model/rank.ts";
 import { BODY_GRACE_SECONDS } from "../model/response.ts";
@@ -10,8 +11,9 @@ import type { DueTrigger } from "./executor.ts";
 
 export function dueTriggerOf(config: Config, trigger: PendingRecord): DueTrigger {
   const { tags } = trigger.definition;
-  const settings =
-    trigger.kind === "callback" ? CALLBACK_SETTINGS : attemptSettings(config.index, tags, trigger.definition);
+  const settings = isPlainCallback(trigger)
+    ? CALLBACK_SETTINGS
+    : attemptSettings(config.index, tags, trigger.definition);
   const longestFlightMs = (settings.timeoutSeconds + BODY_GRACE_SECONDS) * 1000;
   // A callback goes on through a pause.
   const gates = trigger.kind === "callback" ? [] : gatesFor(config, tags);

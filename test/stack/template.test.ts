@@ -44,6 +44,7 @@ describe("a first deploy", () => {
     expect(Object.keys(template.Outputs).sort()).toEqual([
       "AlarmTopicArn",
       "ApiUrl",
+      "QStashUrl",
       "SweeperName",
       "TableName",
       "WakeUpMappingId",
@@ -105,7 +106,7 @@ describe("the table", () => {
 describe("the functions", () => {
   test("run Node 24 on Arm, each with its own role and an expiring log", () => {
     const functions = all("AWS::Lambda::Function").map(({ Properties }) => Properties);
-    expect(new Set(functions.map(({ Role }) => Role)).size).toBe(6);
+    expect(new Set(functions.map(({ Role }) => Role)).size).toBe(7);
     for (const { Runtime, Architectures, Role, LoggingConfig } of functions) {
       expect([Runtime, Architectures]).toEqual(["nodejs24.x", ["arm64"]]);
       expect(template.Resources[LoggingConfig.LogGroup].Properties.RetentionInDays).toBe(30);

@@ -3,7 +3,8 @@ import type { Clock } from "../../shared/runtime/clock.ts";
 import type { FakeClock } from "./fake-clock.ts";
 
 /** `test` is `world.services`, which a test may hand to the shared code itself. */
-export type Role = "schedule" | "api" | "dispatcher" | "executor" | "sweeper" | "long-lane" | "test";
+export type Role =
+  "schedule" | "api" | "qstash" | "dispatcher" | "executor" | "sweeper" | "long-lane" | "test";
 
 export interface Invocation {
   function: Role;

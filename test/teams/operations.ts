@@ -68,6 +68,8 @@ const changes = (audit: string, on?: Row["on"], json?: object): Row => ({
 });
 
 export const OPERATIONS: Record<string, Row> = {
+  getQStashKeys: READS,
+  putQStashKeys: changes("qstash-keys.set", undefined, { current: SECRET.repeat(3), next: SECRET.repeat(4) }),
   schedule: SCHEDULES,
   cancel: SCHEDULES,
   bulk: SCHEDULES,

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { banner } from "../../local/banner.ts";
+import { connect } from "../connection.ts";
 
 interface DevOptions {
   port: number;
@@ -72,7 +73,10 @@ async function runDevServer(options: DevOptions): Promise<void> {
     print,
   });
   if (options.json) console.log(JSON.stringify({ url: server.url, apiKey: server.apiKey }));
-  else print(banner(server, { dataDirectory, publicTargetsOnly, testClock }));
+  else {
+    const qstashKeys = await connect(server).qstashKeys.get();
+    print(banner(server, { dataDirectory, publicTargetsOnly, testClock, qstashKeys }));
+  }
   await stopping;
   await server.stop();
   // A request to a target that still hangs would keep the process alive.

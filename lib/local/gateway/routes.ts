@@ -1,4 +1,4 @@
-import { FUNCTION_BY_PATH_SEGMENT } from "../../../shared/topology.ts";
+import { FUNCTION_BY_PATH_SEGMENT, FUNCTIONS_WITH_SUBPATHS } from "../../../shared/topology.ts";
 
 export type HttpFunctionName =
   "api" | (typeof FUNCTION_BY_PATH_SEGMENT)[keyof typeof FUNCTION_BY_PATH_SEGMENT];
@@ -18,7 +18,7 @@ export function routeOf(path: string): Route {
   const functionName = functionBySegment.get(first);
   if (first === "" && rest.length === 0) return { functionName: "api", resource: "/" };
   if (functionName && rest.length === 0) return { functionName, resource: `/${first}` };
-  if (functionName === "dashboard") {
+  if (functionName && FUNCTIONS_WITH_SUBPATHS.includes(functionName)) {
     return { functionName, resource: `/${first}/{proxy+}`, proxy: rest.join("/") };
   }
   return { functionName: "api", resource: "/{proxy+}", proxy: [first, ...rest].join("/") };
