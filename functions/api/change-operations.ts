@@ -13,18 +13,13 @@ import type { Services } from "../../shared/runtime/services.ts";
 import { backfill } from "../../shared/scheduling/backfill.ts";
 import { patchByFilter, patchTrigger, shiftByFilter } from "../../shared/scheduling/patch.ts";
 import { createTargetGuard } from "../../shared/sending/target-guard.ts";
-import { cancelTrigger } from "../../shared/triggers/cancel.ts";
-import {
-  cancelByFilter,
-  eraseByFilter,
-  type FilterCall,
-  replayByFilter,
-} from "../../shared/triggers/change-by-filter.ts";
+import { cancelByFilter, cancelTrigger } from "../../shared/triggers/cancel.ts";
+import type { FilterCall } from "../../shared/triggers/change-by-filter.ts";
 import { dismissByFilter, dismissTrigger } from "../../shared/triggers/dismiss.ts";
-import { eraseTrigger } from "../../shared/triggers/erase.ts";
+import { eraseByFilter, eraseTrigger } from "../../shared/triggers/erase.ts";
 import { requireTrigger } from "../../shared/triggers/find.ts";
 import { pauseRecurring, resumeRecurring } from "../../shared/triggers/pause-recurring.ts";
-import { replayTrigger } from "../../shared/triggers/replay.ts";
+import { replayByFilter, replayTrigger } from "../../shared/triggers/replay.ts";
 import { runNow } from "../../shared/triggers/run-now.ts";
 import { parseShift, patchOf, patchOfSet } from "./patch-input.ts";
 import { auditByFilter, auditOnTrigger } from "./trigger-audit.ts";

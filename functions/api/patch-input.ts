@@ -1,5 +1,5 @@
 import type * as v from "valibot";
-import type { PatchRequestSchema, UpdateRequestSchema } from "../../shared/contract/change-requests.ts";
+import type { PatchRequestSchema, UpdateRequestSchema } from "../../shared/contract/change-endpoints.ts";
 import type { Authorized } from "../../shared/http/authorize.ts";
 import { FORWARD_PREFIX } from "../../shared/http/ttr-headers.ts";
 import { quote, refuseField } from "../../shared/rules/refusal.ts";

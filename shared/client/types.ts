@@ -1,5 +1,5 @@
 import type { InferOutput } from "valibot";
-import type { UpdateRequestSchema } from "../contract/change-requests.ts";
+import type { UpdateRequestSchema } from "../contract/change-endpoints.ts";
 import type { PolicySettings, Trigger } from "../contract/replies.ts";
 import type {
   DeclareRequestSchema,

@@ -5,7 +5,7 @@ import { described } from "./fields.ts";
 import { IfMatchSchema, PreconditionsSchema, Version } from "./preconditions.ts";
 import { Ok, Time } from "./replies.ts";
 
-export const NewPauseSchema = v.strictObject({
+const NewPauseSchema = v.strictObject({
   tag: v.nullish(
     described(Text, "A tag, or a pattern such as `customer:*`. Without one, the whole project."),
   ),

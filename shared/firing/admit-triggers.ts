@@ -1,6 +1,7 @@
 import { firstExpiredMoment, type PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import type { DueTrigger } from "../waiting/executor.ts";
+import { passGates } from "../waiting/pass-gates.ts";
 import { sendToLongLane, TASK_START_MS } from "../wake-ups/long-lane.ts";
 import { wakeUpsOf } from "../wake-ups/wake.ts";
 import type { Invocation } from "./invocation.ts";
@@ -34,5 +35,5 @@ function passOn(invocation: Invocation, applicants: DueTrigger[]): DueTrigger[] 
 
 /** Starts each trigger, puts it in line, or passes it to an executor that has the time for it. */
 export async function admit(invocation: Invocation, config: Config, triggers: DueTrigger[]): Promise<void> {
-  await invocation.waiting.passGates(config, passOn(invocation, triggers));
+  await passGates(invocation.keepers, config, passOn(invocation, triggers));
 }

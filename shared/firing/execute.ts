@@ -1,4 +1,4 @@
-import { dissolveHandover } from "../migrations/handovers.ts";
+import { dissolveHandovers } from "../migrations/handovers.ts";
 import { isPending, type TriggerRecord } from "../model/trigger.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { groupBy } from "../runtime/collections.ts";
@@ -6,6 +6,8 @@ import type { Services } from "../runtime/services.ts";
 import type { Sender } from "../sending/sender.ts";
 import { persevere } from "../store/races.ts";
 import { readTriggers } from "../store/triggers.ts";
+import { announcePolicies } from "../waiting/announce-policies.ts";
+import { rejoinLines, restorePlaces } from "../waiting/restore-places.ts";
 import type { WakeUp } from "../wake-ups/message.ts";
 import { reliesOnSpan } from "../wake-ups/wake.ts";
 import { attend } from "./attend-triggers.ts";
@@ -24,7 +26,7 @@ async function readWoken(services: Services, projectId: string, wakeUps: WakeUp[
 }
 
 async function readAndAttend(invocation: Invocation, projectId: string, wakeUps: WakeUp[]): Promise<void> {
-  const { services, tasks, waiting } = invocation;
+  const { services, tasks, keepers } = invocation;
   const triggers = await readWoken(services, projectId, wakeUps);
   const others: TriggerRecord[] = [];
   for (const trigger of triggers) {
@@ -37,26 +39,7 @@ async function readAndAttend(invocation: Invocation, projectId: string, wakeUps:
     wakeUps.flatMap((wakeUp) => (wakeUp.kind === "triggers" && wakeUp.via === "rearm" ? wakeUp.ids : [])),
   );
   const waiters = triggers.filter(isPending).filter(({ id }) => rearmed.has(id));
-  if (waiters.length > 0) await persevere(services, () => waiting.restorePlaces(projectId, waiters));
-}
-
-async function wakeGate(
-  { services, waiting }: Invocation,
-  { projectId, tag, at }: WakeUp & { kind: "gate" },
-): Promise<void> {
-  await sleepUntil(services.clock, at);
-  waiting.wakeGate(projectId, tag, at);
-}
-
-async function takeOver(
-  { services, waiting }: Invocation,
-  wakeUp: WakeUp & { kind: "handover" },
-): Promise<void> {
-  const { projectId } = wakeUp;
-  const tag = await dissolveHandover(services, wakeUp, (triggers) =>
-    waiting.rejoinLines(projectId, triggers),
-  );
-  if (tag !== undefined) waiting.lookAtGate(projectId, tag);
+  if (waiters.length > 0) await persevere(services, () => restorePlaces(keepers, projectId, waiters));
 }
 
 /** One executor invocation: does what the wake-ups call for, and returns when nothing of it is left running. */
@@ -67,21 +50,29 @@ export async function execute(
   remainingMs: () => number,
 ): Promise<void> {
   const invocation = new Invocation(services, sender, remainingMs, startAttempts);
+  const { tasks, keepers } = invocation;
   const work = wakeUps.filter((wakeUp) => "projectId" in wakeUp);
   for (const [projectId, ofProject] of groupBy(work, (wakeUp) => wakeUp.projectId)) {
-    invocation.tasks.spawn("Reading triggers", () => readAndAttend(invocation, projectId, ofProject));
-    for (const tag of new Set(
-      ofProject.flatMap((wakeUp) => (wakeUp.kind === "policies" ? [wakeUp.tag] : [])),
-    )) {
-      invocation.tasks.spawn("Announcing policies", () =>
-        persevere(services, () => invocation.waiting.announcePolicies(projectId, tag)),
+    tasks.spawn("Reading triggers", () => readAndAttend(invocation, projectId, ofProject));
+    const changed = ofProject.flatMap((wakeUp) => (wakeUp.kind === "policies" ? [wakeUp.tag] : []));
+    for (const tag of new Set(changed))
+      tasks.spawn("Announcing policies", () =>
+        persevere(services, () => announcePolicies(keepers, projectId, tag)),
       );
+    for (const { tag, at } of ofProject.filter((wakeUp) => wakeUp.kind === "gate")) {
+      tasks.spawn("Waking a gate", async () => {
+        await sleepUntil(services.clock, at);
+        keepers.of(projectId, tag).wakeFor(at);
+      });
     }
-    for (const wakeUp of ofProject) {
-      if (wakeUp.kind === "gate") invocation.tasks.spawn("Waking a gate", () => wakeGate(invocation, wakeUp));
-      if (wakeUp.kind === "handover")
-        invocation.tasks.spawn("Dissolving a handover", () => takeOver(invocation, wakeUp));
-    }
+    tasks.spawn("Finishing an earlier release's work", () =>
+      dissolveHandovers(
+        services,
+        ofProject,
+        (triggers) => rejoinLines(keepers, projectId, triggers),
+        keepers.lookAt,
+      ),
+    );
   }
   await invocation.finish();
 }

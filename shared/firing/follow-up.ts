@@ -15,7 +15,7 @@ import type { Invocation } from "./invocation.ts";
 
 /** Does one follow-up. Of one that goes a page at a time, it returns where the next page starts. */
 async function work(
-  { services, waiting, jobSlots }: Invocation,
+  { services, keepers, jobSlots }: Invocation,
   trigger: TriggerRecord,
   followUp: FollowUp,
 ): Promise<string | undefined> {
@@ -27,7 +27,7 @@ async function work(
     return eraseListedInstances(services, trigger, followUp.after);
   }
   if (followUp.kind === "ticket")
-    await returnTickets(services, projectId, [followUp.ticket], (tag) => waiting.lookAtGate(projectId, tag));
+    await returnTickets(services, projectId, [followUp.ticket], (tag) => keepers.lookAt(projectId, tag));
   if (followUp.kind === "slots") await jobSlots.free(projectId, followUp.tags, followUp.slotId);
   if (followUp.kind === "callback") await createOwedCallback(services, trigger);
   if (followUp.kind === "bad-news")

@@ -16,7 +16,8 @@ import type { Sender } from "../sending/sender.ts";
 import { makePatient } from "../store/races.ts";
 import { LONGEST_LAMBDA_TIMEOUT_SECONDS } from "../topology.ts";
 import type { DueTrigger, Executor, Lane } from "../waiting/executor.ts";
-import { openWaiting, type Waiting } from "../waiting/open-waiting.ts";
+import { GateKeepers } from "../waiting/gate-keepers.ts";
+import { lookAtGate } from "../waiting/look-at-gate.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { AttemptSecrets } from "./attempt-secrets.ts";
 import { AttemptStats } from "./attempt-stats.ts";
@@ -43,7 +44,7 @@ export class Invocation implements Executor {
   readonly sender: Sender;
   readonly id: string;
   readonly tasks: Tasks;
-  readonly waiting: Waiting;
+  readonly keepers: GateKeepers;
   readonly ungated: UngatedLog;
   readonly jobSlots: JobSlots;
   readonly stats: AttemptStats;
@@ -65,14 +66,14 @@ export class Invocation implements Executor {
     this.#remainingMs = remainingMs;
     this.id = randomToken(services.random);
     this.tasks = new Tasks(services.log);
-    this.waiting = openWaiting(this);
+    this.keepers = new GateKeepers(this, lookAtGate);
     this.ungated = new UngatedLog(services, this.tasks, ({ projectId, tag }) =>
       this.tasks.spawn("Freeing a slot under a new cap", async () => {
         const config = await this.configOf(projectId).recent([tag]);
-        if (capOf(limitsAt(config, tag)) !== undefined) this.waiting.lookAtGate(projectId, tag);
+        if (capOf(limitsAt(config, tag)) !== undefined) this.keepers.lookAt(projectId, tag);
       }),
     );
-    this.jobSlots = new JobSlots(services, this.waiting.lookAtGate);
+    this.jobSlots = new JobSlots(services, this.keepers.lookAt);
     this.stats = new AttemptStats(services);
     this.secrets = new AttemptSecrets(services, sender, this.tasks);
     this.pacer = new ClaimPacer(services);

@@ -27,6 +27,7 @@ import { logUnsent } from "../triggers/log-unsent.ts";
 import { withNewsNoted } from "../triggers/note-bad-news.ts";
 import { removeOutdated } from "../triggers/remove-outdated.ts";
 import { dueTriggerOf } from "../waiting/due-triggers.ts";
+import { passGates } from "../waiting/pass-gates.ts";
 import { followUp, workOff } from "./follow-up.ts";
 import type { Invocation } from "./invocation.ts";
 
@@ -35,7 +36,7 @@ import type { Invocation } from "./invocation.ts";
 /** A wake-up could come after a short hold had ended, and others had gone first. */
 async function returnToLine(invocation: Invocation, trigger: PendingRecord): Promise<void> {
   const config = await invocation.configOf(trigger.projectId).recent(trigger.definition.tags);
-  await invocation.waiting.passGates(config, [dueTriggerOf(config, trigger)]);
+  await passGates(invocation.keepers, config, [dueTriggerOf(config, trigger)]);
 }
 
 async function saveEnding(services: Services, ending: DeliveryRecord): Promise<DeliveryRecord> {

@@ -91,8 +91,12 @@ export class GateSession {
     return this.#queued(() => this.#update(decide));
   }
 
-  flush(): Promise<Gate> {
-    return this.update((gate) => ({ gate, result: gate }));
+  /** Returns the gate as it was stored. With no change, it only tells the gate this executor's news. */
+  change(changed: (gate: Gate) => Gate | Promise<Gate> = (gate) => gate): Promise<Gate> {
+    return this.update(async (current) => {
+      const gate = await changed(current);
+      return { gate, result: gate };
+    });
   }
 
   /** Permits for as many of the first demands as there is room for. */

@@ -1,5 +1,5 @@
-import { lookRequested } from "../model/backlog.ts";
 import type { Gate } from "../model/gate.ts";
+import { withLookAt } from "../model/gate.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { logChanges, readLoggedChanges } from "../store/job-slots.ts";
@@ -34,8 +34,8 @@ async function withChanges(services: Services, gate: Gate, asked: string[]): Pro
     listed = [];
   }
   const hasFreed = added.some((change) => change.startsWith("-"));
-  const backlog = gate.backlog && hasFreed ? lookRequested(gate.backlog, services.clock.now()) : gate.backlog;
-  return { ...gate, backlog, jobs: { count, changes: [...listed, ...added] } };
+  const counted = { ...gate, jobs: { count, changes: [...listed, ...added] } };
+  return hasFreed ? withLookAt(counted, services.clock.now()) : counted;
 }
 
 /** Takes and frees jobs' slots for one executor. Changes that come while a gate is being written share its next write. */
@@ -79,12 +79,9 @@ export class JobSlots {
 
   async #write(projectId: string, tag: string, changes: string[]): Promise<void> {
     const services = this.#services;
-    const hasWaiters = await persevere(services, () =>
-      new GateSession(services, projectId, tag).update(async (gate) => ({
-        gate: await withChanges(services, gate, changes),
-        result: gate.backlog !== undefined,
-      })),
+    const { backlog } = await persevere(services, () =>
+      new GateSession(services, projectId, tag).change((gate) => withChanges(services, gate, changes)),
     );
-    if (hasWaiters && changes.some((change) => change.startsWith("-"))) this.#look(projectId, tag);
+    if (backlog && changes.some((change) => change.startsWith("-"))) this.#look(projectId, tag);
   }
 }

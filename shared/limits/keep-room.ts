@@ -1,4 +1,4 @@
-import { type Demand, demandAt, needsOf } from "../model/demand.ts";
+import { demandAt, needsOf } from "../model/demand.ts";
 import type { Gate } from "../model/gate.ts";
 import { keepingNoRoomFor, keepingRoom, keptUntil, openTo } from "../model/kept-room.ts";
 import { rankOf } from "../model/line.ts";
@@ -21,30 +21,21 @@ export async function keepRoomFor(
   otherGates: Gate[],
 ): Promise<void> {
   const { trigger, passes = 0 } = verdict.applicant;
-  const demandOf = (tag: string): Demand => demandAt(tag, needsOf(trigger));
+
   const others = await allFinished(
     otherGates.map(async (gate) => {
       const limits = limitsAt(config, gate.tag);
-      return {
-        limits,
-        room: await sessionOf(gate.tag).room.find(openTo(gate, trigger), config, limits, [
-          demandOf(gate.tag),
-        ]),
-      };
+      const demands = [demandAt(gate.tag, needsOf(trigger))];
+      const room = await sessionOf(gate.tag).room.find(openTo(gate, trigger), config, limits, demands);
+      return { limits, room };
     }),
   );
   verdict.refusedBy ??= others.find(({ room }) => room.times.length === 0)?.room.gate.tag;
   if (verdict.refusedBy === undefined) return;
   const until = keptUntil(limitsAt(config, drainedTag), others, passes, services.clock.now());
   if (until === undefined) return;
-  await sessionOf(drainedTag).update((gate) => ({
-    gate: keepingRoom(gate, trigger, until),
-    result: undefined,
-  }));
+  await sessionOf(drainedTag).change((gate) => keepingRoom(gate, trigger, until));
   // Whoever takes a waiter out of its line frees its room, but may have read the gate before this write.
   if (isInTurn(await persevere(services, () => readTrigger(services, trigger)), trigger.turn)) return;
-  await sessionOf(drainedTag).update((gate) => ({
-    gate: keepingNoRoomFor(gate, rankKey(rankOf(trigger))),
-    result: undefined,
-  }));
+  await sessionOf(drainedTag).change((gate) => keepingNoRoomFor(gate, rankKey(rankOf(trigger))));
 }

@@ -1,5 +1,6 @@
-import { lookRequested, nextLookAt } from "../model/backlog.ts";
+import { nextLookAt } from "../model/backlog.ts";
 import type { Gate } from "../model/gate.ts";
+import { withLookAt } from "../model/gate.ts";
 import { keepingNoRoomFor } from "../model/kept-room.ts";
 import type { RowName } from "../model/line.ts";
 import { rankFromKey, rankKey } from "../model/rank.ts";
@@ -21,12 +22,9 @@ async function markGates(
   const marked = await mapConcurrently(gates, GATES_AT_ONCE, (gate) => {
     const session = new GateSession(services, gate.projectId, gate.tag);
     session.adopt(gate);
-    return session.update((current) => {
-      const backlog = current.backlog && lookRequested(current.backlog, at);
-      return { gate: { ...change(current), backlog }, result: backlog ? [gate.tag] : [] };
-    });
+    return session.change((current) => withLookAt(change(current), at));
   });
-  return marked.flat();
+  return marked.flatMap(({ tag, backlog }) => (backlog ? tag : []));
 }
 
 /** Marks the gates with waiters as needing a look now, so that the sweeper wakes them if the caller doesn't. */

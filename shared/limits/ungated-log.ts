@@ -15,10 +15,9 @@ const GATHER_MS = 150;
 const ROWS_PER_FOLD = 500;
 
 async function foldRows(services: Services, projectId: string, tag: string): Promise<void> {
-  await new GateSession(services, projectId, tag).update(async (gate) => ({
-    gate: (await withUngated(services, gate, STILL_UNLIMITED)).gate,
-    result: undefined,
-  }));
+  await new GateSession(services, projectId, tag).change(
+    async (gate) => (await withUngated(services, gate, STILL_UNLIMITED)).gate,
+  );
 }
 
 /** Records what is sent under tags with no limits, for the day they get one. No request waits for it. */

@@ -22,18 +22,21 @@ function dismissDrainer(services: Services, projectId: string, tag: string): Pro
   });
 }
 
-/** Puts the waiters back in line with `rejoin`. Returns the tag of their gate, which then needs a look. */
-export async function dissolveHandover(
+/** Puts the waiters of any handovers among the wake-ups back in line with `rejoin`. Their gates then need a look. */
+export async function dissolveHandovers(
   services: Services,
-  { projectId, id }: { projectId: string; id: string },
+  wakeUps: { kind: string; projectId: string; id?: string }[],
   rejoin: (triggers: PendingRecord[]) => Promise<void>,
-): Promise<string | undefined> {
-  const key = soleItem(`O#${projectId}#${id}`);
-  const handover = await readRecord<Handover>(services, key);
-  if (!handover) return undefined;
-  const ids = handover.rows.map(([position]) => position.split("#")[1] ?? "");
-  await rejoin((await readTriggers(services, projectId, ids)).filter(isPending));
-  await dismissDrainer(services, projectId, handover.tag);
-  await deleteItems(services, [key]);
-  return handover.tag;
+  look: (projectId: string, tag: string) => void,
+): Promise<void> {
+  for (const { projectId, id } of wakeUps.filter(({ kind }) => kind === "handover")) {
+    const key = soleItem(`O#${projectId}#${id}`);
+    const handover = await readRecord<Handover>(services, key);
+    if (!handover) continue;
+    const ids = handover.rows.map(([position]) => position.split("#")[1] ?? "");
+    await rejoin((await readTriggers(services, projectId, ids)).filter(isPending));
+    await dismissDrainer(services, projectId, handover.tag);
+    await deleteItems(services, [key]);
+    look(projectId, handover.tag);
+  }
 }

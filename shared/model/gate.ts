@@ -1,6 +1,6 @@
 import { CLOCK_SKEW_MS, REPORT_GRACE_MS, SEEN_WITHIN_MS } from "../rules/timings/gates.ts";
 import { sum } from "../runtime/collections.ts";
-import type { Backlog } from "./backlog.ts";
+import { type Backlog, lookRequested } from "./backlog.ts";
 import type { Health } from "./hold.ts";
 import type { RankKey } from "./rank.ts";
 import type { Versioned } from "./stored.ts";
@@ -220,4 +220,9 @@ export function withoutExpired(gate: Gate, now: number): Gate {
     { ...gate, accounts, kept, unheardUntil: isUnheard ? gate.unheardUntil : undefined },
     starts,
   );
+}
+
+/** For a change that may have made room for a waiter. */
+export function withLookAt(gate: Gate, at: number): Gate {
+  return { ...gate, backlog: gate.backlog && lookRequested(gate.backlog, at) };
 }

@@ -1,6 +1,5 @@
 import { startOfSecond } from "../rules/durations.ts";
-import { MOST_CATCH_UP_MS } from "../rules/timings/runs.ts";
-import { INDEX_LAG_MS } from "../rules/timings/wake-ups.ts";
+import { INDEX_LAG_MS, MOST_CATCH_UP_MS } from "../rules/timings/wake-ups.ts";
 import { owing } from "./follow-ups.ts";
 import { expiryOf, isPastExpiry, remainingRunsOf, runsOf } from "./runs.ts";
 import { awaitingAttempt, ended } from "./transitions.ts";

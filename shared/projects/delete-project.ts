@@ -1,12 +1,10 @@
 import { auditWithoutKey } from "../audit/call-audit.ts";
+import { REVOKING_MS } from "../rules/timings/calls.ts";
 import type { Services } from "../runtime/services.ts";
 import { DEPLOYMENT_LOG } from "../store/audit-entries.ts";
 import { deleteProjectItems } from "../store/project-items.ts";
 import { deleteProjectRecord, readProject, saveProject } from "../store/projects.ts";
 import { retryRaces } from "../store/races.ts";
-
-/** A revoked key is refused within this long. */
-const REVOKING_MS = 5000;
 
 /** For an executor to finish the step that it was in when a pass took its items. */
 const BETWEEN_PASSES_MS = 1000;

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import type { Key } from "../contract/replies.ts";
-import { DAY_MS } from "../rules/durations.ts";
 import { refuse } from "../rules/refusal.ts";
+import { REPEATABLE_MS } from "../rules/timings/calls.ts";
 import { ApiError, reusedIdempotencyKey } from "../runtime/errors.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -39,7 +39,7 @@ export async function createKey(
   const record = callDigest ? { ...made.record, repeat: { callDigest, salt } } : made.record;
   return retryRaces(services, async () => {
     const project = await requireProject(services, projectId);
-    const since = services.clock.now() - DAY_MS;
+    const since = services.clock.now() - REPEATABLE_MS;
     const earlier = project.keys.find(
       ({ repeat, createdAt }) => repeat && repeat.callDigest === callDigest && Date.parse(createdAt) > since,
     );

@@ -7,7 +7,7 @@ import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
-import { changeConfig } from "./config.ts";
+import { changeConfig } from "./change-config.ts";
 import { type ConditionalCall, checkPreconditions } from "./preconditions.ts";
 
 const MOST_PAUSES = 1000;

@@ -1,12 +1,13 @@
 import type { PolicyIndex } from "../rules/policy-resolution.ts";
 import { limitsOf } from "../rules/policy-resolution.ts";
+import { PROJECT_TRUSTED_MS } from "../rules/timings/calls.ts";
 import { CLOCK_SKEW_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
 import { readProject, saveProject } from "../store/projects.ts";
 import { retryRaces } from "../store/races.ts";
 import { ConfigCache } from "./config-cache.ts";
-import { PROJECT_TRUSTED_MS, recentProject } from "./projects.ts";
+import { recentProject } from "./projects.ts";
 
 /**
  * Scheduling reads no policies, except in a project that has ever had one with order or with hours. The project's

@@ -1,5 +1,6 @@
 import { auditWithoutKey } from "../audit/call-audit.ts";
 import type { Key, ProjectReply } from "../contract/replies.ts";
+import { PROJECT_TRUSTED_MS } from "../rules/timings/calls.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -17,9 +18,6 @@ export interface Caller {
   key: Key;
   portal?: PortalTerms;
 }
-
-/** A revoked key must stop working within 5 s. */
-export const PROJECT_TRUSTED_MS = 4000;
 
 const recentlyRead = new WeakMap<Services, Map<string, { project: ProjectRecord; readAt: number }>>();
 

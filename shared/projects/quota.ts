@@ -1,4 +1,5 @@
-import { DAY_MS, MINUTE_MS } from "../rules/durations.ts";
+import { DAY_MS } from "../rules/durations.ts";
+import { ABANDONED_MS } from "../rules/timings/calls.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
@@ -7,9 +8,6 @@ import { LostRace } from "../store/races.ts";
 
 /** An open charge this young belongs to a call that is still running, and may yet be given back. */
 const LIKELY_RUNNING_MS = 2000;
-
-/** No call runs this long, so the one that opened such a charge was killed, or could not reach the table. */
-const ABANDONED_MS = MINUTE_MS;
 
 /** The newest stay open for a repeat of their call to find. More would add a write unit to every call. */
 const MOST_ABANDONED_KEPT = 8;

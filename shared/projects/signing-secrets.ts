@@ -7,7 +7,8 @@ import type { Services } from "../runtime/services.ts";
 import { newSigningSecret } from "../sending/signing.ts";
 import { maskUrl } from "../sending/target-url.ts";
 import type { SigningSecretRecord } from "../store/configs.ts";
-import { changeConfig, readConfig } from "./config.ts";
+import { changeConfig } from "./change-config.ts";
+import { readConfig } from "./config.ts";
 import { listSecrets, putSecret, removeSecret, type SecretsPage } from "./secret-sets.ts";
 
 /** Secrets by prefix are part of the configuration. Those by tag are in their tag's set. */

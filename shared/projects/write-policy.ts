@@ -14,7 +14,8 @@ import {
 } from "../store/policy-items.ts";
 import { retryRaces } from "../store/races.ts";
 import { wake } from "../wake-ups/wake.ts";
-import { type Config, ownPolicyIn, readConfig, saveConfigChange } from "./config.ts";
+import { saveConfigChange } from "./change-config.ts";
+import { type Config, ownPolicyIn, readConfig } from "./config.ts";
 import { prepareForPolicy } from "./policies-for-calls.ts";
 
 /**

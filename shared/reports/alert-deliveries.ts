@@ -2,6 +2,7 @@ import type { AlertDelivery, AlertSettings } from "../contract/alerts.ts";
 import { type AlertTarget, NO_BAD_NEWS } from "../model/alert.ts";
 import { isCancellable, type TriggerRecord } from "../model/trigger.ts";
 import { isoTime } from "../rules/durations.ts";
+import { TEST_WAIT_SECONDS } from "../rules/timings/calls.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
@@ -11,13 +12,11 @@ import { readConfigHead } from "../store/configs.ts";
 import { readProject } from "../store/projects.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTrigger, readTriggers } from "../store/triggers.ts";
-import { API_TIMEOUT_SECONDS } from "../topology.ts";
 import { createCallback } from "../triggers/callbacks.ts";
 import { cancelRecord } from "../triggers/cancel.ts";
 import { ALERT_FORMATS, formatNameOf } from "./alert-formats/all-formats.ts";
 import { testLines } from "./alert-lines.ts";
 
-const TEST_WAIT_SECONDS = API_TIMEOUT_SECONDS - 9;
 const POLL_MS = 200;
 
 function deliveryOf(callback: TriggerRecord | undefined): AlertDelivery | undefined {

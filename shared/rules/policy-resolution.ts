@@ -92,7 +92,7 @@ export function capOf({ maxConcurrent, isOrdered }: Limits): number | undefined 
 }
 
 /** The most specific first. */
-function matchingPolicies({ byTag, byPrefix, prefixLengths }: PolicyIndex, tag: string): TagPolicy[] {
+export function matchingPolicies({ byTag, byPrefix, prefixLengths }: PolicyIndex, tag: string): TagPolicy[] {
   const patterns = prefixLengths.map((length) => length <= tag.length && byPrefix.get(tag.slice(0, length)));
   return [byTag.get(tag), ...patterns].filter((policy) => typeof policy === "object");
 }

@@ -4,20 +4,15 @@ import type { PolicyIndex } from "./policy-resolution.ts";
 import { isRecurring, openSchedule } from "./schedules/kinds.ts";
 import { spreadMsOf } from "./spread.ts";
 import { END_OF_YEAR_9999, resolveTime, resolveTiming, type Timing, zoneOf } from "./timing.ts";
+import type { FieldValues } from "./trigger-fields.ts";
+import type { TimingInput } from "./trigger-input.ts";
 
-export interface PreviewQuery {
-  scheduledAt: string;
-  timezone?: string;
+export interface PreviewQuery
+  extends TimingInput,
+    Partial<Pick<FieldValues, "maxRuns" | "customKey" | "triggerId" | "hours" | "tags">> {
   /** A time, which `now` in `scheduledAt` then stands for. */
   from?: string;
   count: number;
-  startsAt?: string;
-  maxRuns?: number;
-  spreadSeconds?: number;
-  customKey?: string;
-  triggerId?: string;
-  hours?: string;
-  tags?: string[];
 }
 
 /** A schedule that began earlier may have a run from before `from` that its spread still delays. */

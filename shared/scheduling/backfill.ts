@@ -1,3 +1,5 @@
+import type { InferOutput } from "valibot";
+import type { BackfillRequestSchema } from "../contract/change-endpoints.ts";
 import { backfilledInstanceOf, withRecentRun } from "../model/recurrence.ts";
 import { scheduleOf } from "../model/runs.ts";
 import type { RecurringRecord, TriggerRecord } from "../model/trigger.ts";
@@ -24,11 +26,7 @@ const MOST_RUNS = 1000;
 /** Each holds a copy of the body, of up to 1 MiB. */
 const INSTANCES_AT_ONCE = 25;
 
-export interface Backfill {
-  since: string;
-  until: string;
-  dryRun?: boolean | null;
-}
+type Backfill = InferOutput<typeof BackfillRequestSchema>;
 
 async function requireRecurring(services: Services, projectId: string, id: string): Promise<RecurringRecord> {
   const trigger = await requireTrigger(services, projectId, id);

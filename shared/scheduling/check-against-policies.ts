@@ -51,11 +51,6 @@ export async function checkAgainstPolicies(
     projectId,
     timed.map(({ input }) => input),
   );
-  const subjects = timed.map(({ input: { hours, tags, nameOf }, timing: { timezone } }) => ({
-    hours,
-    tags,
-    timezone,
-    nameOf,
-  }));
+  const subjects = timed.map(({ input, timing }) => ({ ...input, timezone: timing.timezone }));
   await checkHoursMeet(services, projectId, subjects);
 }

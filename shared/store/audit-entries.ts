@@ -1,6 +1,7 @@
 import type { AuditEntry } from "../contract/audit.ts";
 import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
+import { REPEATABLE_MS } from "../rules/timings/calls.ts";
 import { digest, timeOfId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, readRecords } from "./batches.ts";
@@ -64,7 +65,7 @@ export async function entryIdOfCall(
 ): Promise<string> {
   const key = callKey(log, callName);
   const first = await readRecord<{ id: string }>(services, key);
-  const attributes = { ttl: ttlAt(timeOfId(id) + DAY_MS) };
+  const attributes = { ttl: ttlAt(timeOfId(id) + REPEATABLE_MS) };
   return (first ?? (await saveRecord(services, key, { id, version: undefined }, attributes))).id;
 }
 

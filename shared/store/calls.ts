@@ -1,5 +1,5 @@
 import type { Blob, Versioned } from "../model/stored.ts";
-import { DAY_MS } from "../rules/durations.ts";
+import { REPEATABLE_MS } from "../rules/timings/calls.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { blobIdOf, withJsonBlob } from "./blobs.ts";
@@ -29,7 +29,7 @@ export function readCall(services: Services, name: CallName): Promise<CallRecord
 
 export function saveCall(services: Services, call: CallRecord): Promise<CallRecord> {
   return saveRecord(services, keyOf(call), call, {
-    ttl: ttlAt(call.now + DAY_MS),
+    ttl: ttlAt(call.now + REPEATABLE_MS),
     blobId: blobIdOf(call.reply),
   });
 }

@@ -97,6 +97,40 @@ const IS_ABSENT = "attribute_not_exists(pk) OR #ttl <= :now";
 const IS_AS_READ = "#version = :read";
 const IS_THIS_WRITE_REPEATED = "#version = :written";
 
+interface Update {
+  expression: string;
+  condition?: string;
+  /** Each is `:name` in the expressions. */
+  values: object;
+  /** `#name` is the attribute of that name, unless it is here. */
+  aliases?: Record<string, string>;
+  returns?: "ALL_NEW";
+}
+
+/** Throws `LostRace` if the condition fails. */
+export async function updateItem(
+  services: Services,
+  key: TableKey,
+  { expression, condition, values, aliases, returns }: Update,
+  client = services.aws.dynamo,
+): Promise<object | undefined> {
+  const names = `${expression} ${condition}`.match(/#\w+/g) ?? [];
+  const command = new UpdateCommand({
+    TableName: services.settings("tableName"),
+    Key: key,
+    UpdateExpression: expression,
+    ConditionExpression: condition,
+    ExpressionAttributeNames: Object.fromEntries(
+      names.map((name) => [name, aliases?.[name] ?? name.slice(1)]),
+    ),
+    ExpressionAttributeValues: Object.fromEntries(
+      Object.entries(values).map(([name, value]) => [`:${name}`, value]),
+    ),
+    ReturnValues: returns,
+  });
+  return (await conditionally(client.send(command))).Attributes;
+}
+
 /** Compare-and-set: creates the record if it has no version, else replaces that version. Throws `LostRace`. */
 export async function saveRecord<T extends Versioned>(
   services: Services,
@@ -134,38 +168,33 @@ export async function amendRecord(
   attributes: Attributes,
 ): Promise<void> {
   const { format, doc } = toItem(key, record, {});
-  const added = Object.entries({ ...attributes, format, doc });
-  await conditionally(
-    services.aws.dynamo.send(
-      new UpdateCommand({
-        TableName: services.settings("tableName"),
-        Key: key,
-        UpdateExpression: `SET ${added.map(([name]) => `#${name} = :${name}`).join(", ")}`,
-        ConditionExpression: IS_AS_READ,
-        ExpressionAttributeNames: {
-          "#version": "version",
-          ...Object.fromEntries(added.map(([name]) => [`#${name}`, name])),
-        },
-        ExpressionAttributeValues: {
-          ":read": record.version,
-          ...Object.fromEntries(added.map(([name, value]) => [`:${name}`, value])),
-        },
-      }),
-    ),
-  );
+  const added = { ...attributes, format, doc };
+  const assignments = Object.keys(added).map((name) => `#${name} = :${name}`);
+  const values = { ...added, read: record.version };
+  await updateItem(services, key, {
+    expression: `SET ${assignments.join(", ")}`,
+    condition: IS_AS_READ,
+    values,
+  });
 }
 
-/** Throws `LostRace` unless the stored record is still the one that was read. */
-export async function deleteRecord(services: Services, key: TableKey, record: Versioned): Promise<void> {
-  await conditionally(
-    services.aws.dynamo.send(
-      new DeleteCommand({
-        TableName: services.settings("tableName"),
-        Key: key,
-        ConditionExpression: IS_AS_READ,
-        ExpressionAttributeNames: { "#version": "version" },
-        ExpressionAttributeValues: { ":read": record.version },
-      }),
-    ),
-  );
+/** Throws `LostRace` unless the attribute still has the value that was read. */
+export async function deleteIfAsRead(
+  services: Services,
+  key: TableKey,
+  name: string,
+  value: unknown,
+): Promise<void> {
+  const command = new DeleteCommand({
+    TableName: services.settings("tableName"),
+    Key: key,
+    ConditionExpression: `#${name} = :read`,
+    ExpressionAttributeNames: { [`#${name}`]: name },
+    ExpressionAttributeValues: { ":read": value },
+  });
+  await conditionally(services.aws.dynamo.send(command));
+}
+
+export function deleteRecord(services: Services, key: TableKey, record: Versioned): Promise<void> {
+  return deleteIfAsRead(services, key, "version", record.version);
 }

@@ -1,11 +1,10 @@
-import { DeleteCommand, UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import { isFairMarker, isMarker, type Row, type RowName } from "../model/line.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems, readItems } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
-import { conditionally, fromItem, type TableItem, type TableKey, toItem } from "./items.ts";
+import { deleteIfAsRead, fromItem, type TableItem, type TableKey, toItem, updateItem } from "./items.ts";
 import { queryItems } from "./queries.ts";
 import { unlessRaceLost } from "./races.ts";
 
@@ -21,32 +20,11 @@ const keyOf = (projectId: string, { line, position }: RowName): TableKey => ({
 const FAIR_MARKERS_AT_ONCE = 25;
 
 /** Adding to the stamp, not setting it, keeps a write that lands late from bringing an earlier stamp back. */
-async function writeFairMarker(services: Services, key: TableKey, item: TableItem): Promise<void> {
-  await services.aws.dynamo.send(
-    new UpdateCommand({
-      TableName: services.settings("tableName"),
-      Key: key,
-      UpdateExpression: "SET #format = :format, #doc = :doc ADD #stamp :step",
-      ExpressionAttributeNames: { "#format": "format", "#doc": "doc", "#stamp": "stamp" },
-      ExpressionAttributeValues: {
-        ":format": item.format,
-        ":doc": item.doc,
-        ":step": 1 + services.random.bytes(3).readUIntBE(0, 3),
-      },
-    }),
-  );
-}
-
-/** It stays if its line was parked there again since it was read. */
-async function deleteFairMarker(services: Services, key: TableKey, stamp = 0): Promise<void> {
-  const command = new DeleteCommand({
-    TableName: services.settings("tableName"),
-    Key: key,
-    ConditionExpression: "#stamp = :read",
-    ExpressionAttributeNames: { "#stamp": "stamp" },
-    ExpressionAttributeValues: { ":read": stamp },
+async function writeFairMarker(services: Services, key: TableKey, { format, doc }: TableItem): Promise<void> {
+  await updateItem(services, key, {
+    expression: "SET #format = :format, #doc = :doc ADD #stamp :step",
+    values: { format, doc, step: 1 + services.random.bytes(3).readUIntBE(0, 3) },
   });
-  await unlessRaceLost(conditionally(services.aws.dynamo.send(command)));
 }
 
 export async function writeRows(services: Services, projectId: string, rows: Row[]): Promise<void> {
@@ -70,19 +48,16 @@ export async function deleteRows(services: Services, projectId: string, rows: Ro
       services,
       rows.filter((row) => !isFairMarker(row)).map((row) => keyOf(projectId, row)),
     ),
+    // One stays if its line was parked there again since it was read.
     mapConcurrently(rows.filter(isFairMarker), FAIR_MARKERS_AT_ONCE, (row) =>
-      deleteFairMarker(services, keyOf(projectId, row), row.stamp),
+      unlessRaceLost(deleteIfAsRead(services, keyOf(projectId, row), "stamp", row.stamp ?? 0)),
     ),
   ]);
 }
 
 export async function findRows(services: Services, projectId: string, rows: RowName[]): Promise<boolean[]> {
-  return (
-    await readItems(
-      services,
-      rows.map((row) => keyOf(projectId, row)),
-    )
-  ).map(Boolean);
+  const keys = rows.map((row) => keyOf(projectId, row));
+  return (await readItems(services, keys)).map(Boolean);
 }
 
 export async function readLine(

@@ -1,8 +1,7 @@
-import { UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import { STORAGE_FORMAT } from "../migrations/steps/apply-steps.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
-import { conditionally, readItem, type TableKey, ttlAt } from "./items.ts";
+import { readItem, type TableKey, ttlAt, updateItem } from "./items.ts";
 import { unlessRaceLost } from "./races.ts";
 
 /** Quota taken for triggers that are about to be created. Its token makes taking and settling safe to repeat. */
@@ -47,23 +46,21 @@ export async function openCharge(
   count: number,
   quota: number,
 ): Promise<MonthUsage | undefined> {
-  const command = new UpdateCommand({
-    TableName: services.settings("tableName"),
-    Key: keyOf(charge.projectId, charge.at),
-    UpdateExpression: "SET #charge = :charge, #format = :format, #ttl = :ttl ADD used :count",
-    ConditionExpression: `${IS_NOT_TAKEN_YET} AND ${HAS_ROOM}`,
-    ExpressionAttributeNames: { "#charge": OPEN + charge.token, "#format": "format", "#ttl": "ttl" },
-    ExpressionAttributeValues: {
-      ":charge": { count, takenAt: services.clock.now() },
-      ":count": count,
-      ":mostUsed": quota - count,
-      ":format": STORAGE_FORMAT,
-      ":ttl": ttlAt(charge.at + 62 * DAY_MS),
+  const opening = updateItem(services, keyOf(charge.projectId, charge.at), {
+    expression: "SET #charge = :charge, #format = :format, #ttl = :ttl ADD used :count",
+    condition: `${IS_NOT_TAKEN_YET} AND ${HAS_ROOM}`,
+    aliases: { "#charge": OPEN + charge.token },
+    values: {
+      charge: { count, takenAt: services.clock.now() },
+      count,
+      mostUsed: quota - count,
+      format: STORAGE_FORMAT,
+      ttl: ttlAt(charge.at + 62 * DAY_MS),
     },
-    ReturnValues: "ALL_NEW",
+    returns: "ALL_NEW",
   });
-  const reply = await unlessRaceLost(conditionally(services.aws.dynamo.send(command)));
-  return reply && usageFrom(reply.Attributes);
+  const item = await unlessRaceLost(opening);
+  return item && usageFrom(item);
 }
 
 /** Gives back what was not needed, and closes the `abandoned` charges with no refund. Does nothing if the charge is no longer open. */
@@ -74,14 +71,13 @@ export async function closeCharge(
   abandoned: string[],
 ): Promise<void> {
   const others = abandoned.map((token, at) => [`#other${at}`, OPEN + token]);
-  const names = { "#charge": OPEN + charge.token, ...Object.fromEntries(others) };
-  const command = new UpdateCommand({
-    TableName: services.settings("tableName"),
-    Key: keyOf(charge.projectId, charge.at),
-    UpdateExpression: `REMOVE ${Object.keys(names).join(", ")} ADD used :refund`,
-    ConditionExpression: "attribute_exists(#charge)",
-    ExpressionAttributeNames: names,
-    ExpressionAttributeValues: { ":refund": 0 - unused },
-  });
-  await unlessRaceLost(conditionally(services.aws.dynamo.send(command)));
+  const aliases = { "#charge": OPEN + charge.token, ...Object.fromEntries(others) };
+  const expression = `REMOVE ${Object.keys(aliases).join(", ")} ADD used :refund`;
+  const update = {
+    expression,
+    condition: "attribute_exists(#charge)",
+    aliases,
+    values: { refund: 0 - unused },
+  };
+  await unlessRaceLost(updateItem(services, keyOf(charge.projectId, charge.at), update));
 }

@@ -1,11 +1,10 @@
-import { UpdateCommand } from "@aws-sdk/lib-dynamodb";
 import { STORAGE_FORMAT } from "../migrations/steps/apply-steps.ts";
 import { sortableTime } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { isThrottling } from "../runtime/aws-failures.ts";
 import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
-import { type TableItem, ttlAt } from "./items.ts";
+import { type TableItem, ttlAt, updateItem } from "./items.ts";
 import { queryItems } from "./queries.ts";
 import { persevere } from "./races.ts";
 
@@ -31,25 +30,12 @@ export async function addCounts(
   minute: number,
   counts: Counts,
 ): Promise<void> {
-  const entries = Object.entries(counts);
-  const add = () =>
-    new UpdateCommand({
-      TableName: services.settings("tableName"),
-      Key: { pk: partitionOf(scope), sk: sortableTime(minute) },
-      UpdateExpression: `SET #format = :format, #ttl = :ttl ADD ${entries.map(([name]) => `#${name} :${name}`).join(", ")}`,
-      ExpressionAttributeNames: {
-        "#format": "format",
-        "#ttl": "ttl",
-        ...Object.fromEntries(entries.map(([name]) => [`#${name}`, name])),
-      },
-      ExpressionAttributeValues: {
-        ":format": STORAGE_FORMAT,
-        ":ttl": ttlAt(minute + KEPT_MS),
-        ...Object.fromEntries(entries.map(([name, count]) => [`:${name}`, count])),
-      },
-    });
+  const key = { pk: partitionOf(scope), sk: sortableTime(minute) };
+  const sums = Object.keys(counts).map((name) => `#${name} :${name}`);
+  const expression = `SET #format = :format, #ttl = :ttl ADD ${sums.join(", ")}`;
+  const values = { format: STORAGE_FORMAT, ttl: ttlAt(minute + KEPT_MS), ...counts };
   await persevere(services, () =>
-    services.aws.dynamoOnce.send(add()).catch((error) => {
+    updateItem(services, key, { expression, values }, services.aws.dynamoOnce).catch((error) => {
       if (isThrottling(error)) throw error;
       services.log.warn("Counts for the dashboard may not be stored", errorFields(error));
     }),

@@ -2,7 +2,7 @@ import { type AlertTarget, type SealedAlert, sealed } from "../model/alert.ts";
 import { ALERT_FORMATS, formatNameOf } from "../reports/alert-formats/all-formats.ts";
 import { alertLines } from "../reports/alert-lines.ts";
 import { isoTime, MINUTE_MS } from "../rules/durations.ts";
-import { SWEEP_CHORE_MS } from "../rules/timings/wake-ups.ts";
+import { SHORTEST_ALERT_PERIOD_MS, SWEEP_CHORE_MS } from "../rules/timings/wake-ups.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
@@ -24,9 +24,6 @@ import { countBadNews } from "./count-bad-news.ts";
 
 /** A row is left alone until a repeat of its write can no longer land and bring it back. */
 const SETTLED_MS = 5000;
-
-/** Sweeps come a minute apart, give or take, and in quick succession during a rearm. */
-const SHORTEST_PERIOD_MS = 45_000;
 
 /** A call that sets the URL, and the executors that noted news for the last one, are long done by then. */
 const FORGOTTEN_AFTER_MS = 10 * MINUTE_MS;
@@ -85,7 +82,7 @@ async function alertProject(services: Services, projectId: string, hasTime: () =
   if (!alerts) return dropBadNews(services, stored, until, hasTime);
 
   const resumed = await sendSealed(services, stored, alerts);
-  if (until < (resumed.toldUntil ?? 0) + SHORTEST_PERIOD_MS) return;
+  if (until < (resumed.toldUntil ?? 0) + SHORTEST_ALERT_PERIOD_MS) return;
   const { draft, ...state } = await countBadNews(services, resumed, until, hasTime);
   if (draft) {
     const next = { ...state, sealed: sealed(draft, state.toldUntil, until), toldUntil: until };

@@ -18,6 +18,8 @@ import { retryRaces } from "../store/races.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { cancelDelivery } from "./cancel-runs.ts";
+import type { ChangeCount, FilterCall } from "./change-by-filter.ts";
+import { changeByFilter } from "./change-by-filter.ts";
 import { requireTrigger } from "./find.ts";
 import { readView } from "./read-views.ts";
 import { removeOutdated } from "./remove-outdated.ts";
@@ -57,7 +59,7 @@ export function cancelRecord(services: Services, trigger: TriggerRecord): Promis
     : cancelDelivery(services, trigger);
 }
 
-export async function cancelByHand(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
+async function cancelByHand(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
   const cancelled = await cancelRecord(services, trigger);
   if (cancelled.status === "cancelled" && cancelled.customKey !== undefined)
     await rememberCancel(services, cancelled);
@@ -100,4 +102,12 @@ export async function cancelTrigger(services: Services, projectId: string, id: s
     services,
     await cancelFound(services, () => requireTrigger(services, projectId, id), isCancellable),
   );
+}
+
+export function cancelByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
+  return changeByFilter(services, call, {
+    appliesTo: (trigger): trigger is TriggerRecord => isCancellable(trigger),
+    isUrgent: true,
+    apply: (trigger) => cancelByHand(services, trigger),
+  });
 }

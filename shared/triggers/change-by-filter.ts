@@ -1,11 +1,6 @@
 import { decodeCursor, encodeCursor } from "../contract/paging.ts";
 import type { Trigger } from "../contract/replies.ts";
-import {
-  type DeliveryRecord,
-  filteredOutcomeOf,
-  isCancellable,
-  type TriggerRecord,
-} from "../model/trigger.ts";
+import type { TriggerRecord } from "../model/trigger.ts";
 import { isoTime } from "../rules/durations.ts";
 import { CLOCK_SKEW_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
@@ -16,13 +11,9 @@ import { awaitSpareCapacity, SPARE_WORK_AT_ONCE } from "../store/pacing.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { cancelByHand } from "./cancel.ts";
-import { eraseRecord } from "./erase.ts";
 import { matchesFilter, type TriggerFilter } from "./filter.ts";
 import { answerCall, type Call, isChangedBy, stampedBy } from "./idempotent-calls.ts";
 import { orderKeeperFor, type Reordering } from "./keep-order.ts";
-import { OverviewCounts } from "./overview-counts.ts";
-import { isReplayable, replayRecord } from "./replay.ts";
 import { scanTriggers } from "./scan.ts";
 import { syncInstance } from "./sync-instance.ts";
 
@@ -182,31 +173,5 @@ export function changeByFilter<T extends TriggerRecord>(
     fingerprint: () => idempotency?.fingerprint ?? "",
     check: (now) => filterAt(filterCall.asOf ?? progressOf(cursor)?.now ?? now),
     work: (call) => workOnPages(services, filterCall, change, call),
-  });
-}
-
-/** Leaves out successes and dismissed dead letters, unless the filter asks for them. */
-export function replayByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
-  const counts = new OverviewCounts(services);
-  return changeByFilter(services, call, {
-    appliesTo: (trigger, { outcome }): trigger is DeliveryRecord =>
-      isReplayable(trigger) && [null, "failed", outcome].includes(filteredOutcomeOf(trigger)),
-    reordering: { tagsOf: ({ definition }) => definition.tags },
-    apply: (trigger, now) => replayRecord(services, trigger, counts, now),
-  }).finally(() => counts.flush());
-}
-
-export function cancelByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
-  return changeByFilter(services, call, {
-    appliesTo: (trigger): trigger is TriggerRecord => isCancellable(trigger),
-    isUrgent: true,
-    apply: (trigger) => cancelByHand(services, trigger),
-  });
-}
-
-export function eraseByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
-  return changeByFilter(services, call, {
-    appliesTo: (trigger): trigger is TriggerRecord => !trigger.isErased,
-    apply: (trigger) => eraseRecord(services, trigger),
   });
 }

@@ -12,6 +12,8 @@ import { readInstances } from "../store/trigger-lists.ts";
 import { readTrigger, readTriggers, saveTrigger, type TriggerName } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { awaitClaimedRequest } from "./await-claimed.ts";
+import type { ChangeCount, FilterCall } from "./change-by-filter.ts";
+import { changeByFilter } from "./change-by-filter.ts";
 import { requireTrigger } from "./find.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 
@@ -71,7 +73,7 @@ export async function eraseListedInstances(
  * Once this returns, the trigger is gone from the API and no attempt starts. The caller sends the wake-up of the
  * blank that it returns, whose executor removes the rest. Throws `LostRace`.
  */
-export async function eraseRecord(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
+async function eraseRecord(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
   const blank = await blankOut(services, trigger);
   if (blank.kind !== "recurring") return blank;
   const lastLeavesAt = services.clock.now() + CLAIMED_RUNS_LEAVE_MS;
@@ -87,4 +89,11 @@ export async function eraseTrigger(services: Services, projectId: string, id: st
     return trigger && !trigger.isErased ? eraseRecord(services, trigger) : trigger;
   });
   if (blank) await wakeTriggers(services, [blank]);
+}
+
+export function eraseByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
+  return changeByFilter(services, call, {
+    appliesTo: (trigger): trigger is TriggerRecord => !trigger.isErased,
+    apply: (trigger) => eraseRecord(services, trigger),
+  });
 }

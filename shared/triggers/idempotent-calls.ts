@@ -42,7 +42,7 @@ export interface CallSteps<Checked, Reply> {
  * A repeat waits this long for the invocation before it, so as not to double its work. Nothing depends on that one
  * having ended: both arrive at the same ids, and every write of a trigger has a condition.
  */
-const WORKER_LEASE_MS = 7000;
+const CALL_LEASE_MS = 7000;
 const WAIT_STEP_MS = 50;
 
 type ReplyOrLease<Checked, Reply> =
@@ -70,7 +70,7 @@ function leaseCall<Checked, Reply>(
       }
       const record = earlier ?? { ...name, fingerprint, now: clock.now(), seed: randomToken(random) };
       const checked = steps.check(record.now);
-      const worker = { token, until: clock.now() + WORKER_LEASE_MS };
+      const worker = { token, until: clock.now() + CALL_LEASE_MS };
       return {
         record: await saveCall(services, { ...record, worker }),
         checked,

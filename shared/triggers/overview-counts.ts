@@ -2,6 +2,7 @@ import type { DeliveryRecord } from "../model/trigger.ts";
 import { lastReadConfig } from "../projects/config.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
 import type { PolicyIndex } from "../rules/policy-resolution.ts";
+import { matchingPolicies } from "../rules/policy-resolution.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -18,12 +19,8 @@ interface Counted {
 }
 
 /** The tags and patterns of all the policies that cover any of these tags. */
-function policyTagsOver({ byTag, byPrefix, prefixLengths }: PolicyIndex, tags: string[]): Set<string> {
-  const policies = tags.flatMap((tag) => [
-    byTag.get(tag),
-    ...prefixLengths.map((length) => byPrefix.get(tag.slice(0, length))),
-  ]);
-  return new Set(policies.flatMap((policy) => policy?.tag ?? []));
+function policyTagsOver(index: PolicyIndex, tags: string[]): Set<string> {
+  return new Set(tags.flatMap((tag) => matchingPolicies(index, tag)).map(({ tag }) => tag));
 }
 
 /** Gathers the counts behind `/overview`, for the project and for each policy over a trigger's tags. */

@@ -1,7 +1,12 @@
 import type { Trigger } from "../contract/replies.ts";
 import { withRecentRun } from "../model/recurrence.ts";
 import { replayed } from "../model/transitions.ts";
-import { type DeliveryRecord, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
+import {
+  type DeliveryRecord,
+  filteredOutcomeOf,
+  shownStatusOf,
+  type TriggerRecord,
+} from "../model/trigger.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
@@ -9,6 +14,8 @@ import { retryRaces } from "../store/races.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { createOwedCallback } from "./callbacks.ts";
+import type { ChangeCount, FilterCall } from "./change-by-filter.ts";
+import { changeByFilter } from "./change-by-filter.ts";
 import { readRecurringOf, requireTrigger } from "./find.ts";
 import { OverviewCounts } from "./overview-counts.ts";
 import { readView } from "./read-views.ts";
@@ -22,7 +29,7 @@ export function isReplayable(trigger: TriggerRecord): trigger is DeliveryRecord 
 }
 
 /** It goes behind all that were due at `askedAt`, unless it has a ticket. The caller sends the wake-up and flushes the counts. Throws `LostRace`. */
-export async function replayRecord(
+async function replayRecord(
   services: Services,
   trigger: DeliveryRecord,
   counts: OverviewCounts,
@@ -61,4 +68,15 @@ export async function replayTrigger(services: Services, projectId: string, id: s
   });
   await allFinished([wakeTriggers(services, [queued]), counts.flush()]);
   return readView(services, queued);
+}
+
+/** Leaves out successes and dismissed dead letters, unless the filter asks for them. */
+export function replayByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {
+  const counts = new OverviewCounts(services);
+  return changeByFilter(services, call, {
+    appliesTo: (trigger, { outcome }): trigger is DeliveryRecord =>
+      isReplayable(trigger) && [null, "failed", outcome].includes(filteredOutcomeOf(trigger)),
+    reordering: { tagsOf: ({ definition }) => definition.tags },
+    apply: (trigger, now) => replayRecord(services, trigger, counts, now),
+  }).finally(() => counts.flush());
 }

@@ -1,7 +1,7 @@
 import { GateSession } from "../limits/gate-session.ts";
-import { lookRequested } from "../model/backlog.ts";
 import { spentTicketsOf } from "../model/follow-ups.ts";
 import type { Gate } from "../model/gate.ts";
+import { withLookAt } from "../model/gate.ts";
 import { shortPosition, type Ticket } from "../model/ticket.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
@@ -40,8 +40,10 @@ export async function returnTickets(
       if (!wasLast && gate.backlog && (await isAnotherAhead(services, gate, spentTickets)))
         return { gate, result: false };
       const lastTicket = wasLast ? undefined : gate.lastTicket;
-      const backlog = gate.backlog && lookRequested(gate.backlog, services.clock.now());
-      return { gate: { ...gate, lastTicket, backlog }, result: backlog !== undefined };
+      return {
+        gate: withLookAt({ ...gate, lastTicket }, services.clock.now()),
+        result: Boolean(gate.backlog),
+      };
     });
     if (hasWaiters) await look(tag);
   };

@@ -1,8 +1,10 @@
 import { requestLooks, wakeGates } from "../limits/request-look.ts";
-import { type Config, withoutDone } from "../projects/config.ts";
+import { withoutDone } from "../projects/change-config.ts";
+import type { Config } from "../projects/config.ts";
 import { findPolicyById } from "../projects/write-policy.ts";
-import { HOUR_MS, MINUTE_MS } from "../rules/durations.ts";
+import { HOUR_MS } from "../rules/durations.ts";
 import { policyCovers } from "../rules/policy-resolution.ts";
+import { LONGEST_CALL_MS } from "../rules/timings/calls.ts";
 import type { ListedBacklog } from "../store/backlog-list.ts";
 import { readBacklogList, unlistBacklogs } from "../store/backlog-list.ts";
 import { type ConfigHead, changeConfigHead, saveConfigHead } from "../store/configs.ts";
@@ -12,8 +14,6 @@ import { followChangedHours } from "../triggers/keep-hours.ts";
 import { ticketOlderTriggers } from "../triggers/ticket-older-triggers.ts";
 import type { GateKeepers } from "./gate-keepers.ts";
 
-/** No call lasts longer, so by then a rename has made all the writes that it will. */
-const RENAME_OVER_MS = MINUTE_MS / 2;
 const GATES_PER_PAGE = 200;
 /** Looking at this many itself saves an executor the trip through the queue. */
 const MOST_LOOKED_AT_HERE = 10;
@@ -26,7 +26,7 @@ async function wakeBacklogs(keepers: GateKeepers, projectId: string, listed: Lis
     ({ tag, openedAt }) => !tags.includes(tag) && openedAt < services.clock.now() - HOUR_MS,
   );
   await unlistBacklogs(services, leftByCrashes);
-  if (tags.length <= MOST_LOOKED_AT_HERE) for (const tag of tags) keepers.of(projectId, tag).lookIn(0);
+  if (tags.length <= MOST_LOOKED_AT_HERE) for (const tag of tags) keepers.lookAt(projectId, tag);
   else await wakeGates(services, projectId, tags);
 }
 
@@ -74,14 +74,13 @@ async function announceItem(keepers: GateKeepers, projectId: string, tag: string
   let [item] = await readPolicyItems(services, projectId, [tag]);
   if (!item?.unannounced) return;
   const { movingId, orderedSince, hoursSince } = item.unannounced;
-  const mayYetMove = movingId && services.clock.now() < item.changedAt + RENAME_OVER_MS;
+  const mayYetMove = movingId && services.clock.now() < item.changedAt + LONGEST_CALL_MS;
   if (movingId) await findPolicyById(services, projectId, movingId);
   if (orderedSince) {
     await ticketOlderTriggers(services, projectId, [tag]);
     item = await savePolicyItem(services, { ...item, unannounced: { hoursSince, movingId } });
   }
-  for (const waiting of await requestLooks(services, projectId, [tag]))
-    keepers.of(projectId, waiting).lookIn(0);
+  for (const waiting of await requestLooks(services, projectId, [tag])) keepers.lookAt(projectId, waiting);
   if (hoursSince) await followChangedHours(services, projectId, [{ tag, since: hoursSince }]);
   await savePolicyItem(services, { ...item, unannounced: mayYetMove ? { movingId } : undefined });
 }

@@ -10,9 +10,9 @@ export class GateKeepers {
   readonly #look: Look;
   readonly #byName = new Map<string, GateKeeper>();
 
-  constructor(executor: Executor, look: Look) {
+  constructor(executor: Executor, look: (keepers: GateKeepers, keeper: GateKeeper) => Promise<number>) {
     this.executor = executor;
-    this.#look = look;
+    this.#look = (keeper) => look(this, keeper);
   }
 
   of(projectId: string, tag: string): GateKeeper {
@@ -23,6 +23,9 @@ export class GateKeepers {
     this.#byName.set(name, keeper);
     return keeper;
   }
+
+  /** For news that the gate has not had from a permit. */
+  readonly lookAt = (projectId: string, tag: string): void => this.of(projectId, tag).lookIn(0);
 
   /** It still reports on any requests that it has in flight. */
   #forgetStalest(): void {

@@ -95,14 +95,14 @@ export async function closeBacklog(
 ): Promise<number> {
   const { services } = executor;
   const { projectId, tag } = session;
-  const remaining = await session.update(async (gate) => {
+  const { backlog: remaining } = await session.change(async (gate) => {
     // A tag that has lost all its limits meets its gate no more, so its hold would come back with the next policy.
     const hold =
       gate.hold && holdUnder(gate, limitsAt(await executor.configOf(projectId).recent([tag]), tag));
     const isOpen = gate.backlog && !mayClose(gate.backlog, seen);
     const backlog =
       gate.backlog && isOpen ? closingSoon(gate.backlog, randomToken(services.random)) : undefined;
-    return { gate: { ...gate, hold, backlog }, result: backlog };
+    return { ...gate, hold, backlog };
   });
   if (remaining?.id !== seen.id) await unlistBacklogs(services, [{ projectId, tag, id: seen.id }]);
   return remaining ? services.clock.now() : Infinity;

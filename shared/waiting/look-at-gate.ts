@@ -51,7 +51,7 @@ export async function lookAtGate(keepers: GateKeepers, keeper: GateKeeper): Prom
   const { clock } = executor.services;
   const { session, reader } = keeper;
   const peeked = await session.peek();
-  const gate = peeked.backlog ? peeked : await session.flush();
+  const gate = peeked.backlog ? peeked : await session.change();
   if (!gate.backlog) return Infinity;
   const known = await configFor(executor, keeper, gate.backlog);
   if (drainedByOtherUntil(gate.backlog, executor.id, clock.now()))

@@ -86,7 +86,7 @@ export async function serveRound(
   );
   const admitted = verdicts.filter(({ refusedBy }) => refusedBy === undefined);
   // Otherwise only this executor knows of the room, and the gates that it passes lines to would send them back.
-  if (admitted.length === 0 && keeper.session.hasNews) await keeper.session.flush();
+  if (admitted.length === 0 && keeper.session.hasNews) await keeper.session.change();
   const last = admitted.at(-1)?.applicant;
   const lastGroup = last && groupAt(config, tag, last.line);
   const [startedOrGone, left] = await allFinished([
@@ -114,12 +114,9 @@ export async function serveRound(
   const first = hasMoved && front.seen.firstRank && verdicts.find(({ refusedBy }) => refusedBy !== undefined);
   const rank = first ? firstRankOf([first.applicant.row]) : undefined;
   if (rank || lastGroup !== undefined)
-    await keeper.session.update(({ backlog, ...gate }) => ({
-      gate: {
-        ...gate,
-        backlog: backlog && withFirstRank({ ...backlog, lastGroup: lastGroup ?? backlog.lastGroup }, rank),
-      },
-      result: undefined,
+    await keeper.session.change(({ backlog, ...gate }) => ({
+      ...gate,
+      backlog: backlog && withFirstRank({ ...backlog, lastGroup: lastGroup ?? backlog.lastGroup }, rank),
     }));
   if (admitted.length === taken.length) keeper.reader.drop(spent);
   else keeper.reader.forget();

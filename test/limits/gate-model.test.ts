@@ -113,7 +113,7 @@ test("a gate grants what a plain model does, over random policies, weights, arri
         }
         if (fate === "sent") permit.ended();
       }
-      if (fate !== "dies reserved") await world.run(session.flush());
+      if (fate !== "dies reserved") await world.run(session.change());
       if (fate.startsWith("dies")) sessions[executor] = newSession();
       await world.advance(pauseMs);
     }

@@ -49,3 +49,9 @@ export const SWEEP_CHORE_MS = SWEEP_INTERVAL_MS / 3;
 /** Of a catch-up or the cleanup. It is renewed halfway, and its holder stops while it has time for a whole one more. */
 export const WORKER_LEASE_MS = 20 * SECOND_MS;
 export const WORKER_WRAP_UP_MS = 1.5 * WORKER_LEASE_MS;
+
+/** Sweeps come a minute apart, give or take, and in quick succession during a rearm. */
+export const SHORTEST_ALERT_PERIOD_MS = 0.75 * SWEEP_INTERVAL_MS;
+
+/** A lost wake-up is made up for within two sweeps. A later tick follows an outage, after which a burst of stale runs would do harm. */
+export const MOST_CATCH_UP_MS = 2 * SWEEP_INTERVAL_MS;
