@@ -6,7 +6,7 @@ import { isExpiredAt, unclaimed } from "../model/transitions.ts";
 import type { DeliveryRecord, PendingRecord } from "../model/trigger.ts";
 import { webhookIdOf } from "../model/webhook-id.ts";
 import type { Config } from "../projects/config.ts";
-import { ACCEPTED, answerOf } from "../rules/answers.ts";
+import { answerOf, isAccepted } from "../rules/answers.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { mayStartAt, timetableOf } from "../rules/hours.ts";
 import { LATE_START_SECONDS } from "../rules/timings/attempts.ts";
@@ -159,7 +159,7 @@ export async function sendAttempt(invocation: Invocation, attempt: Attempt): Pro
           pending,
           running.execution?.ackSecret,
         );
-  const isJobTaken = running.lease?.job && sent.kind === "response" && sent.response.status === ACCEPTED;
+  const isJobTaken = running.lease?.job && sent.kind === "response" && isAccepted(sent.response);
   if (isJobTaken) invocation.tasks.spawn("Counting a job", () => takeJobSlots(invocation, attempt, "others"));
   for (const permit of attempt.permits) {
     if (sent.kind === "failure") permit.answered(answerOf(undefined, sent.endedAt));

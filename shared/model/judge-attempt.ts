@@ -1,6 +1,7 @@
-import { ACCEPTED, type Answer, answerOf, isOutage, type ResponseHead } from "../rules/answers.ts";
+import { type Answer, answerOf, isAccepted, isOutage, type ResponseHead } from "../rules/answers.ts";
+import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../rules/durations.ts";
-import { type RetrySettings, retryWaitMs } from "../rules/retries.ts";
+import { retryWaitMs } from "../rules/retries.ts";
 import { holdWaitMs, type Probing } from "./hold.ts";
 
 /** What a trigger remembers while it is refused again and again, from the first time that it was a probe. */
@@ -11,12 +12,7 @@ export interface Refused {
 }
 
 /** All that bears on an attempt besides its answer, as it was when the attempt was claimed. */
-export interface Terms {
-  retry?: RetrySettings;
-  /** A refusal holds one of its tags, and costs it no attempt. */
-  waitsOutHolds?: boolean;
-  /** A 410 disables one of its tags. */
-  endsOn410?: boolean;
+export interface Terms extends Omit<AttemptSettings, "timeoutSeconds"> {
   /** For each held tag whose probe it is. */
   probes?: Probing[];
   refused?: Refused;
@@ -82,7 +78,7 @@ function judgeRefusal({ probes = [], refused: before }: Attempted, answer: Answe
 export function judgeAttempt(attempt: Attempted): Judgement {
   const { retry, probes, endedAt } = attempt;
   const answer = answerOf(attempt.response, endedAt);
-  if (attempt.job && attempt.response?.status === ACCEPTED) return { kind: "awaitAck" };
+  if (attempt.job && isAccepted(attempt.response)) return { kind: "awaitAck" };
   if (answer.kind === "success") return { kind: "success" };
   if (attempt.isCancelled) return { kind: "cancelled" };
   if (answer.forbidsRetry || (attempt.endsOn410 && answer.kind === "gone")) return { kind: "deadLetter" };

@@ -1,4 +1,5 @@
 import type { ResponseHead } from "../rules/answers.ts";
+import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { LAST_CHANCE_MS, RECORDING_MS } from "../rules/timings/attempts.ts";
 import { isPlainCallback, withCallbackOwed } from "./callback.ts";
 import { withTicketSpent } from "./follow-ups.ts";
@@ -88,11 +89,10 @@ export function replayed(trigger: DeliveryRecord, now: number): PendingRecord {
   return awaitingAttempt({ ...trigger, expiresAt: undefined }, "queued", next, now);
 }
 
-export interface Claim extends Pick<Terms, "retry" | "waitsOutHolds" | "endsOn410" | "probes"> {
+export interface Claim extends AttemptSettings, Pick<Terms, "probes"> {
   executionId: string;
   ackSecret?: string;
   startAt: number;
-  timeoutSeconds: number;
 }
 
 export function claimed(trigger: PendingRecord, claim: Claim, now: number): DeliveryRecord {

@@ -41,6 +41,14 @@ const KINDS: Record<number, AnswerKind> = {
 /** With an acknowledgement's URL, it says that the work goes on. */
 export const ACCEPTED = 202;
 
+export function isAccepted(head: ResponseHead | undefined): boolean {
+  return head?.status === ACCEPTED;
+}
+
+export function locationIn(head: ResponseHead | undefined): string | undefined {
+  return head && head.status < 400 ? head.headers.location : undefined;
+}
+
 /** The response that an acknowledgement is judged as. */
 export function headOfAck(hasSucceeded: boolean, mayRetry: boolean): ResponseHead {
   return { status: hasSucceeded ? 200 : 500, headers: { "duecall-retry": String(mayRetry) } };

@@ -16,9 +16,9 @@ export interface AttemptSettings {
   timeoutSeconds: number;
   retry?: RetrySettings;
   /** A refusal holds one of its tags, and costs it no attempt. */
-  waitsOutHolds?: true;
+  waitsOutHolds?: boolean;
   /** A 410 disables one of its tags, and is not retried. */
-  endsOn410?: true;
+  endsOn410?: boolean;
 }
 
 /** Each wait is the longest that any list has in its place. */

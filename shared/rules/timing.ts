@@ -4,7 +4,8 @@ import { openSchedule, readSchedule } from "./schedules/kinds.ts";
 import { firstRunOf } from "./schedules/schedule.ts";
 import { addStep, evaluateTime, MAX_YEARS_AHEAD, parseTimeExpression } from "./time-expression.ts";
 import { isSameZone, parseTimezone } from "./time-zones.ts";
-import type { InputField, TimingInput } from "./trigger-input.ts";
+import type { FieldName } from "./trigger-fields.ts";
+import type { TimingInput } from "./trigger-input.ts";
 
 // Later times have no four-digit year to be written with.
 export const END_OF_YEAR_9999 = Date.UTC(10_000, 0, 1);
@@ -33,7 +34,7 @@ export interface RecurringTime {
 
 export type Timing = SingleTime | RecurringTime;
 
-type NameOf = (field: InputField) => string;
+type NameOf = (field: FieldName) => string;
 
 /** What a trigger's times mean at `now`. Whether a past time still runs is left to the caller. */
 export function resolveTiming(input: TimingInput, now: number, nameOf: NameOf): Timing {

@@ -18,16 +18,8 @@ export interface TargetRequest {
 }
 
 /** Times as the caller wrote them: what they mean depends on a `now` that is fixed later. */
-export interface TimingInput {
-  scheduledAt: string;
-  timezone?: string;
-  expiresAt?: string;
-  runMissed?: boolean;
-  startsAt?: string;
-  spreadSeconds?: number;
-}
-
-export type InputField = FieldName;
+export type TimingInput = Pick<FieldValues, "scheduledAt"> &
+  Partial<Pick<FieldValues, "timezone" | "expiresAt" | "runMissed" | "startsAt" | "spreadSeconds">>;
 
 /** A `/schedule` call or one item of `/bulk` or `/declare`, checked in all but its times. Defaults are left out. */
 export interface TriggerInput
@@ -40,7 +32,7 @@ export interface TriggerInput
   /** Not part of what the call asks for: a repeat may have another. */
   callerTraceId?: string;
   /** The field's name as the caller knows it, such as `ttr-scheduled-at` or `items[3].scheduledAt`. */
-  nameOf(field: InputField): string;
+  nameOf(field: FieldName): string;
 }
 
 export function carriesBody(method: Method): boolean {

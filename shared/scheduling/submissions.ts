@@ -211,7 +211,7 @@ export async function findOwners(
     keyOf(submission)?.formerOwners?.find(([token]) => token === submission.token)?.[1] ?? "";
   const named = await readById([...submissions.map(namedId), ...submissions.map(formerId)].filter(isId));
 
-  // Read last: an erasure leaves its marker before it removes the trigger.
+  // Read last: an erasure leaves its tombstone before it removes the trigger.
   const erased = await readErased(
     services,
     projectId,

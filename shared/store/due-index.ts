@@ -137,13 +137,13 @@ export type DueSubject =
   | { kind: "trigger"; projectId: string; id: string }
   | { kind: "gate"; projectId: string; tag: string }
   | { kind: "handover"; projectId: string; id: string }
-  | { kind: "config"; projectId: string; tag?: string };
+  | { kind: "policies"; projectId: string; tag?: string };
 
 /** What an entry of the first three sections stands for. */
 export function subjectOf(entry: DueEntry): DueSubject {
   const [type, projectId = "", name = ""] = entry.pk.split("#");
   if (type === "T") return { kind: "trigger", projectId, id: name };
   if (type === "O") return { kind: "handover", projectId, id: name };
-  if (type === "Y") return { kind: "config", projectId, tag: entry.sk.trimEnd() };
-  return type === "G" ? { kind: "gate", projectId, tag: name } : { kind: "config", projectId };
+  if (type === "Y") return { kind: "policies", projectId, tag: entry.sk.trimEnd() };
+  return type === "G" ? { kind: "gate", projectId, tag: name } : { kind: "policies", projectId };
 }

@@ -1,7 +1,7 @@
 import { secondCallbackIdOf } from "../model/callback.ts";
 import type { ChunkedBlob } from "../model/stored.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
-import { DAY_MS } from "../rules/durations.ts";
+import { REPEATABLE_MS } from "../rules/timings/calls.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems, readItems } from "./batches.ts";
@@ -68,7 +68,7 @@ const tombstoneKey = (projectId: string, name: string): TableKey => soleItem(`Z#
 
 /** Empty items under a hash of each name, kept for as long as a call can be repeated with its idempotency key. */
 export function markErased(services: Services, projectId: string, names: string[]): Promise<void> {
-  const ttl = ttlAt(services.clock.now() + DAY_MS);
+  const ttl = ttlAt(services.clock.now() + REPEATABLE_MS);
   return putItems(
     services,
     [...new Set(names)].map((name) => toItem(tombstoneKey(projectId, name), {}, { ttl })),

@@ -16,6 +16,7 @@ import {
   shownStatusOf,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { locationIn } from "../rules/answers.ts";
 import { isoTime, optionalTime } from "../rules/durations.ts";
 import { cronOf } from "../rules/schedules/kinds.ts";
 import { shownSettings } from "../rules/trigger-settings.ts";
@@ -43,8 +44,8 @@ function lastErrorOf(trigger: TriggerRecord): string | null {
 }
 
 function redirectOf(execution: ExecutionRecord, definition: SentTo): string {
-  const { status = 0, headers: { location } = {} } = execution.response ?? {};
-  const target = location && status < 400 ? URL.parse(location, sentToOf(execution, definition).url) : null;
+  const location = locationIn(execution.response);
+  const target = location ? URL.parse(location, sentToOf(execution, definition).url) : null;
   return target ? `, a redirect to ${maskUrl(target.href).slice(0, MOST_REDIRECT_CHARACTERS)}` : "";
 }
 

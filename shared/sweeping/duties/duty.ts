@@ -37,8 +37,7 @@ export async function wakeAllIn(sweep: Sweep, range: Range, cursors: Cursors, vi
   const wakeUpOf = (entry: DueEntry): WakeUp => {
     const subject = { ...subjectOf(entry), at: entry.dueAt };
     const { projectId, at } = subject;
-    if (subject.kind === "trigger") return { kind: "triggers", projectId, at, ids: [subject.id], via };
-    return subject.kind === "config" ? { ...subject, kind: "policies" } : subject;
+    return subject.kind === "trigger" ? { kind: "triggers", projectId, at, ids: [subject.id], via } : subject;
   };
   for await (const entries of pagesOf(sweep, range, cursors))
     await sendWakeUps(sweep.services, entries.map(wakeUpOf));
