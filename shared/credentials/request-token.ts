@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Fetched } from "../model/access-token.ts";
 import { isTruncated, type TargetResponse } from "../model/response.ts";
+import { kindOfStatus } from "../rules/answers.ts";
 import type { CredentialValues } from "../rules/credential-kinds.ts";
 import { TOKEN_TIMEOUT_SECONDS } from "../rules/timings/tokens.ts";
 import type { HeaderList, TargetRequest } from "../rules/trigger-input.ts";
@@ -81,7 +82,7 @@ function tokenIn(result: SendResult, client: OAuthClient, wantsSecretInBody: boo
     const quoted = maskSecrets(text, secrets);
     return failure(`it answered ${status} (${quoted.slice(0, MOST_QUOTED_CHARACTERS)})`);
   }
-  if (status < 200 || status > 299) return failure(`it answered ${status}`);
+  if (kindOfStatus(status) !== "success") return failure(`it answered ${status}`);
   const json = jsonIn(body);
   if (json === undefined) {
     return failure(isTruncated(result.response) ? "its answer is too long" : "its answer is not JSON");

@@ -6,20 +6,20 @@ import {
   type PendingRecord,
   type TriggerRecord,
 } from "../model/trigger.ts";
+import { READ_BODIES_AHEAD_MS } from "../rules/timings/attempts.ts";
 import { NEAR_MS } from "../rules/timings/wake-ups.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import { readBlob } from "../store/blobs.ts";
 import { issueMissingTicket, lacksTicket } from "../triggers/ticket-older-triggers.ts";
 import { dueTriggersOf } from "../waiting/due-triggers.ts";
-import { admit } from "./admit-triggers.ts";
+import { passGates } from "../waiting/pass-gates.ts";
 import type { Invocation } from "./invocation.ts";
+import { passOnTooLong } from "./pass-on.ts";
 import { prepareBatch } from "./prepare-batch.ts";
 import { settle } from "./record-ending.ts";
 import { mustNotOverlap, skipIfOverlapping } from "./skip-overlap.ts";
 
-/** A body whose read would begin later than this before its time is left to its claim. */
-const READ_BODIES_AHEAD_MS = 350;
 const BODIES_AT_ONCE = 8;
 
 /** Everything that can be read early is, so that only reserving and claiming are left for the last moment. */
@@ -56,7 +56,7 @@ async function deliver(
   );
   for (const applicant of applicants) applicant.body = bodies.get(applicant.trigger.id);
   bodies.clear();
-  await admit(invocation, config, applicants);
+  await passGates(invocation.keepers, config, passOnTooLong(invocation, applicants));
 }
 
 /** Starts whatever each trigger needs now or within moments, judging by the trigger alone. */

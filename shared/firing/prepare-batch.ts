@@ -3,22 +3,20 @@ import { heedsAnswers } from "../model/hold.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { capOf } from "../rules/policy-resolution.ts";
-import { MOST_CLAIM_AHEAD_MS } from "../rules/timings/attempts.ts";
+import {
+  MOST_CLAIM_AHEAD_MS,
+  MOST_CONNECT_AHEAD_MS,
+  READ_CONFIG_AHEAD_MS,
+} from "../rules/timings/attempts.ts";
 import { AHEAD_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { dueTriggersOf } from "../waiting/due-triggers.ts";
 import type { DueTrigger } from "../waiting/executor.ts";
 import type { Invocation } from "./invocation.ts";
 
-/** Before the claims: early enough to be there when it is needed, late enough to still be fresh then. */
-const READ_CONFIG_AHEAD_MS = 250;
-
 /** What each further trigger of a batch adds to the time that its claims and its handshakes take, on a cold CPU. */
 const CLAIM_MS = 3;
 const HANDSHAKE_MS = 8;
-
-/** Servers close a silent connection after as little as 2 s. */
-const MOST_CONNECT_AHEAD_MS = 1450;
 
 function claimAheadMs(count: number): number {
   return Math.min(AHEAD_MS + CLAIM_MS * Math.max(0, count - 1), MOST_CLAIM_AHEAD_MS);

@@ -1,5 +1,6 @@
 import { skippedRun } from "../model/recurrence.ts";
 import { isInTurn, type PendingRecord } from "../model/trigger.ts";
+import { CHECK_OVERLAP_AHEAD_MS } from "../rules/timings/attempts.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
 import { persevere } from "../store/races.ts";
@@ -7,9 +8,6 @@ import { readTrigger, saveTrigger } from "../store/triggers.ts";
 import { readRecurringOf, readUnfinishedRuns } from "../triggers/find.ts";
 import { logUnsent } from "../triggers/log-unsent.ts";
 import { removeOutdated } from "../triggers/remove-outdated.ts";
-
-/** Leaves a run that may go the time to leave on its second. */
-const LOOK_AHEAD_MS = 400;
 
 /** A retry or a replay belongs to a run that has already been let through. */
 export function mustNotOverlap({ run, execution, next }: PendingRecord): boolean {
@@ -24,7 +22,7 @@ async function wouldOverlap(services: Services, instance: PendingRecord): Promis
 
 /** Skips the run if an earlier one is still unfinished when it is due. False if it may go on to its limits. */
 export async function skipIfOverlapping(services: Services, known: PendingRecord): Promise<boolean> {
-  for (const at of [known.next.at - LOOK_AHEAD_MS, known.next.at]) {
+  for (const at of [known.next.at - CHECK_OVERLAP_AHEAD_MS, known.next.at]) {
     await sleepUntil(services.clock, at);
     if (!(await persevere(services, () => wouldOverlap(services, known)))) return false;
   }

@@ -3,15 +3,13 @@ import { type Hours, parseHours } from "./hours-syntax.ts";
 import { type PolicyIndex, policyOf } from "./policy-resolution.ts";
 import { refuseField } from "./refusal.ts";
 import { CLOCK_CHANGE_REACH_MS, clockChangeNear, toWallTime } from "./time-zones.ts";
+import { SEEN_WITHIN_MS } from "./timings/gates.ts";
 
 const WEEK_MS = 7 * DAY_MS;
 const A_MONDAY = Date.UTC(1969, 11, 29);
 
 /** Hours in two zones may meet only in the weeks between their clock changes. */
 const SEARCHED_MS = 371 * DAY_MS;
-
-/** A request that leaves later than this before closing could arrive after it. */
-const CLOSING_MARGIN_MS = 100;
 
 const MOST_REMEMBERED = 1000;
 
@@ -60,10 +58,11 @@ function allClosedUntil(timetable: Timetable, time: number): number {
   return Math.max(time, ...timetable.map((hours) => closedUntil(hours, time)));
 }
 
+/** A request that leaves just before closing could arrive after it. */
 export function mayStartAt(timetable: Timetable, time: number): boolean {
   return (
     timetable.length === 0 ||
-    [time, time + CLOSING_MARGIN_MS].every((at) => allClosedUntil(timetable, at) === at)
+    [time, time + SEEN_WITHIN_MS].every((at) => allClosedUntil(timetable, at) === at)
   );
 }
 
@@ -78,7 +77,7 @@ export function openingOf(timetable: Timetable, from: number): number {
   if (known && from >= known.from && from < Math.min(known.opensAt, known.from + WEEK_MS))
     return known.opensAt;
 
-  let at = allClosedUntil(timetable, from) === from ? from + CLOSING_MARGIN_MS : from;
+  let at = allClosedUntil(timetable, from) === from ? from + SEEN_WITHIN_MS : from;
   for (
     let next = allClosedUntil(timetable, at);
     next !== at && at < from + SEARCHED_MS;

@@ -7,9 +7,9 @@ export const METRIC_UNITS = {
   Succeeded: "Count",
   Failed: "Count",
   DeadLetters: "Count",
-  /** How long the oldest trigger behind a limit has been due, to the minute. Once per sweep. */
+  /** How long the first trigger in any line has been due, to the minute. Once per sweep. */
   OldestWaiting: "Seconds",
-  /** Triggers that the sweeper found over 15 seconds late, in a backlog or for a lost wake-up. Once per finished sweep. */
+  /** Triggers that the sweeper found over 15 seconds late, in a burst or for a lost wake-up. Once per finished sweep. */
   Overdue: "Count",
 } as const;
 

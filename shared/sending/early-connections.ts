@@ -1,10 +1,8 @@
 import type { Socket } from "node:net";
 import { setImmediate as nextTurnOfLoop } from "node:timers/promises";
+import { KEPT_PAST_TIME_MS } from "../rules/timings/attempts.ts";
 import { type Clock, sleepUntil } from "../runtime/clock.ts";
 import type { Target } from "./target-url.ts";
-
-/** How long past its time a connection waits for its request, before the server may tire of it. */
-export const KEPT_PAST_TIME_MS = 500;
 
 const ABANDONED = "Nobody needs the connection";
 

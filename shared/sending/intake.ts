@@ -16,7 +16,7 @@ export class Intake {
   readonly #wireLimit: number;
   readonly #push: Socket["push"];
   /** Undefined once the parser has been given the head. */
-  #held: Buffer[] | undefined = [];
+  #buffered: Buffer[] | undefined = [];
 
   constructor(socket: Socket) {
     this.#socket = socket;
@@ -32,9 +32,9 @@ export class Intake {
 
   /** Waits for no more of the head. */
   passHead(): void {
-    const held = this.#held ?? [];
-    this.#held = undefined;
-    if (held.length > 0) this.#pass(Buffer.concat(held));
+    const buffered = this.#buffered ?? [];
+    this.#buffered = undefined;
+    if (buffered.length > 0) this.#pass(Buffer.concat(buffered));
   }
 
   detach(): void {
@@ -44,8 +44,8 @@ export class Intake {
   /** Null is the end of the stream. */
   #receive(chunk: Buffer | null): boolean {
     let wantsMore = true;
-    if (this.#held && chunk) {
-      this.#held.push(chunk);
+    if (this.#buffered && chunk) {
+      this.#buffered.push(chunk);
       if (!this.head.add(chunk)) this.passHead();
       if (this.head.isTooLong) this.#cutOff();
     } else {

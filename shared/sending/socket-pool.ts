@@ -1,8 +1,7 @@
 import type { Socket } from "node:net";
+import { MAX_IDLE_MS } from "../rules/timings/attempts.ts";
 import type { Clock } from "../runtime/clock.ts";
 
-/** A request that crosses the server's close can't be resent, and servers close after as little as 2 s. */
-export const MAX_IDLE_MS = 1000;
 /** Some servers close right after every response without saying so. One that waits this long does not. */
 export const PROOF_OF_KEEP_ALIVE_MS = 50;
 /** Above this many open sockets, idle ones are closed. Lambda has 1,024 descriptors for everything. */

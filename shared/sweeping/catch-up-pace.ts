@@ -1,5 +1,5 @@
 import { attentionAt } from "../model/trigger.ts";
-import { LOST_AFTER_MS } from "../rules/timings/wake-ups.ts";
+import { LOST_AFTER_MS, STALLED_AFTER_ROUNDS } from "../rules/timings/wake-ups.ts";
 import { inChunks, sum } from "../runtime/collections.ts";
 import type { Services } from "../runtime/services.ts";
 import type { DueTriggerEntry } from "../store/due-index.ts";
@@ -11,9 +11,6 @@ const SAMPLES_PER_ROUND = 100;
 
 /** A trigger is not expected to have started sooner than this after it could. */
 const STARTS_WITHIN_MS = 500;
-
-/** Fewer than it takes for a wake-up to count as lost, so that a stall shows before the triggers are forgotten. */
-const STALLED_AFTER_ROUNDS = 10;
 
 /** After a round with delays the pace falls by between these shares. One overshoot delays several rounds. */
 const LEAST_CUT = 0.02;
@@ -57,8 +54,10 @@ export class CatchUpPace {
 
   /** How many to hand out now. Delayed triggers mostly wait to try again, so each takes only half a share. */
   get room(): number {
-    const held = sum(this.#unstarted.map(({ standsFor, wasDelayed }) => standsFor / (wasDelayed ? 2 : 1)));
-    return Math.max(0, Math.round(this.pace - held));
+    const unstarted = sum(
+      this.#unstarted.map(({ standsFor, wasDelayed }) => standsFor / (wasDelayed ? 2 : 1)),
+    );
+    return Math.max(0, Math.round(this.pace - unstarted));
   }
 
   get isIdle(): boolean {

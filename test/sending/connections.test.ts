@@ -3,8 +3,8 @@ import { connect } from "node:net";
 import { createSecureContext, createServer as createTlsServer } from "node:tls";
 import { Worker } from "node:worker_threads";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { KEPT_PAST_TIME_MS } from "../../shared/sending/early-connections.ts";
-import { MAX_IDLE_MS, MAX_OPEN_SOCKETS, PROOF_OF_KEEP_ALIVE_MS } from "../../shared/sending/socket-pool.ts";
+import { KEPT_PAST_TIME_MS, MAX_IDLE_MS } from "../../shared/rules/timings/attempts.ts";
+import { MAX_OPEN_SOCKETS, PROOF_OF_KEEP_ALIVE_MS } from "../../shared/sending/socket-pool.ts";
 import { selfSignedCertificate } from "./certificate.ts";
 import { answering, eventually, httpResponse, neverAnswering, openRig, START, startTarget } from "./rig.ts";
 

@@ -1,7 +1,25 @@
 import { SECOND_MS } from "../durations.ts";
+import { AHEAD_MS, CONFIG_FRESH_MS } from "./gates.ts";
 
 /** How early a batch may be claimed. A claimed trigger can't be edited, and its slot of a cap stands idle. */
 export const MOST_CLAIM_AHEAD_MS = 400;
+
+/** Before the claims: early enough to be there when it is needed, late enough to still be fresh then. */
+export const READ_CONFIG_AHEAD_MS = CONFIG_FRESH_MS / 2;
+
+/** A body whose read would begin later than this before its time is left to its claim. */
+export const READ_BODIES_AHEAD_MS = AHEAD_MS + READ_CONFIG_AHEAD_MS;
+
+/** Leaves a run that may go the time to leave on its second. */
+export const CHECK_OVERLAP_AHEAD_MS = READ_BODIES_AHEAD_MS + 50;
+
+/** Servers close a silent connection after as little as this, and a request that crosses the close can't be resent. */
+const SERVERS_CLOSE_MS = 2 * SECOND_MS;
+export const MAX_IDLE_MS = SERVERS_CLOSE_MS / 2;
+
+/** How long past its time an early connection waits for its request, and so how early it may be opened. */
+export const KEPT_PAST_TIME_MS = 500;
+export const MOST_CONNECT_AHEAD_MS = SERVERS_CLOSE_MS - KEPT_PAST_TIME_MS - 50;
 
 /** After its time, a request that is already claimed has left. */
 export const LEAVES_WITHIN_MS = 100;

@@ -32,6 +32,9 @@ export const SCHEDULE_AHEAD_MS = 5 * MINUTE_MS;
 /** After this, a wake-up that has not had its effect is taken to be lost. */
 export const LOST_AFTER_MS = { trigger: 15 * SECOND_MS, gate: 5 * SECOND_MS };
 
+/** Of a second each. A catch-up's stall shows before its triggers' wake-ups count as lost, and are forgotten. */
+export const STALLED_AFTER_ROUNDS = LOST_AFTER_MS.trigger / SECOND_MS - 5;
+
 const SWEEP_INTERVAL_MS = SWEEP_INTERVAL_SECONDS * SECOND_MS;
 
 /** A lease has no wake-up until a sweep sends one, and two sweeps get the chance. */

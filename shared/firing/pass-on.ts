@@ -1,14 +1,12 @@
 import { firstExpiredMoment, type PendingRecord } from "../model/trigger.ts";
-import type { Config } from "../projects/config.ts";
 import type { DueTrigger } from "../waiting/executor.ts";
-import { passGates } from "../waiting/pass-gates.ts";
 import { sendToLongLane, TASK_START_MS } from "../wake-ups/long-lane.ts";
 import { wakeUpsOf } from "../wake-ups/wake.ts";
 import type { Invocation } from "./invocation.ts";
 import { settle } from "./record-ending.ts";
 
-/** A timeout is never shortened to fit: the trigger goes to an executor that has the time. */
-function passOn(invocation: Invocation, applicants: DueTrigger[]): DueTrigger[] {
+/** A timeout is never shortened to fit: the trigger goes to an executor that has the time. Returns the others. */
+export function passOnTooLong(invocation: Invocation, applicants: DueTrigger[]): DueTrigger[] {
   const long: PendingRecord[] = [];
   const kept = applicants.filter(({ trigger, settings }) => {
     const lane = invocation.laneFor(settings.timeoutSeconds);
@@ -31,9 +29,4 @@ function passOn(invocation: Invocation, applicants: DueTrigger[]): DueTrigger[] 
     invocation.tasks.spawn("Expiring a trigger", () => settle(invocation, expiredAt, trigger));
   }
   return kept;
-}
-
-/** Starts each trigger, puts it in line, or passes it to an executor that has the time for it. */
-export async function admit(invocation: Invocation, config: Config, triggers: DueTrigger[]): Promise<void> {
-  await passGates(invocation.keepers, config, passOn(invocation, triggers));
 }
