@@ -56,5 +56,12 @@ export async function startDuecall() {
       },
     };
   }
-  return { call, openLane, pid: server.pid, dataDirectory: server.dataDirectory, stop: () => server.stop() };
+  return {
+    call,
+    openLane,
+    apiKey: server.apiKey,
+    pid: server.pid,
+    dataDirectory: server.dataDirectory,
+    stop: () => server.stop(),
+  };
 }

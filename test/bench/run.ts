@@ -11,6 +11,7 @@ import { costs } from "./costs.ts";
 import { finding } from "./finding.ts";
 import { growth } from "./growth.ts";
 import { drains, gates, limits } from "./limits.ts";
+import { qstash } from "./qstash.ts";
 import { sideBySide } from "./side-by-side.ts";
 import { startTarget } from "./target.ts";
 import { WORKLOADS } from "./workloads.ts";
@@ -25,6 +26,7 @@ const OWN_PARTS = {
   bundles,
   growth,
   finding,
+  qstash,
   beside: besideBulkWork,
 };
 const PARTS = [...Object.keys(WORKLOADS), ...Object.keys(OWN_PARTS)];

@@ -1,10 +1,11 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { STORAGE_FORMAT } from "../../shared/migrations/steps/apply-steps.ts";
+import { claimsOf, qstashClient } from "../qstash/support.ts";
 import { tracesOf } from "../support/table-traces.ts";
 import { MINUTE, ok } from "../support/world.ts";
 import { expectCredentialsSent } from "./expectations.ts";
-import { makeSample } from "./make-sample.ts";
+import { makeSample, QSTASH_KEYS, QSTASH_OPTIONS } from "./make-sample.ts";
 import { DECLARED, IDEMPOTENT, LARGE_BODY, openRecorded, openSample } from "./sample.ts";
 
 async function expectToGoOn({ sample, world, project }: Awaited<ReturnType<typeof openSample>>) {
@@ -18,6 +19,9 @@ async function expectToGoOn({ sample, world, project }: Awaited<ReturnType<typeo
   expect((await ok(project.api("GET", `/executions/${kept.id}/response`))).response.body).toBe(
     LARGE_BODY.repeat(10),
   );
+  const q = qstashClient(project);
+  expect((await q.post("/enqueue/q", "all", QSTASH_OPTIONS)).status).toBe(202);
+  expect(await q.get("/schedules")).toMatchObject([{ scheduleId: "s", delay: 60 }]);
 
   await world.advanceTo(sample.start + 91 * MINUTE);
   const requests = world.target.arrivals.filter(({ path }) => !["/alerts", "/callback"].includes(path));
@@ -31,12 +35,15 @@ async function expectToGoOn({ sample, world, project }: Awaited<ReturnType<typeo
       "/iam/later 15",
       "/in-hours 35",
       "/keyed 20",
+      "/message 55",
       "/ordered/0 5",
       "/ordered/1 5",
     ],
-    ...["/rate 40", "/rule 45", "/weighted/50 60"],
+    ...["/qstash-cron 51", "/rate 40", "/rule 45", "/weighted/50 60"],
   ]);
   expectCredentialsSent(world, sample.secret);
+  const [message] = world.target.arrivalsAt("/message");
+  expect(claimsOf(message.headers["upstash-signature"], QSTASH_KEYS.current)).toBeDefined();
   expect(world.target.arrivalsAt("/keyed")[0].text).toBe(LARGE_BODY);
   expect(world.calls.filter(({ service }) => service === "sts")).toEqual([]);
   expect(world.target.arrivalsAt("/callback")).toHaveLength(1);

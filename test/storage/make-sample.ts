@@ -1,9 +1,18 @@
 import { CLIENT, putCredential, serveTokens } from "../credentials/rig.ts";
+import { qstashClient } from "../qstash/support.ts";
 import { heartbeat } from "../support/jobs.ts";
 import { createWorld, ok, SECOND } from "../support/world.ts";
 import { DECLARED, IDEMPOTENT, LARGE_BODY, sentWakeUps } from "./sample.ts";
 
 const ROLE = { service: "lambda", region: "eu-west-1", roleArn: "arn:aws:iam::111111111111:role/jobs" };
+
+export const QSTASH_KEYS = { current: "sig_current_of_the_sample", next: "sig_next_of_the_sample" };
+export const QSTASH_OPTIONS = {
+  Delay: "55m",
+  "Deduplication-Id": "once",
+  "Flow-Control-Key": "k",
+  "Flow-Control-Value": "rate=1",
+};
 
 /** One of all that this release stores, with work under way. `current-format.test.ts` says what becomes of it. */
 export async function makeSample() {
@@ -61,6 +70,13 @@ export async function makeSample() {
     { url: "/rate", at: "rate(1 hour)", startsAt: "now | add 40m", maxRuns: 1 },
     { url: "/rule", at: "rrule(FREQ=DAILY;BYHOUR=12;BYMINUTE=45;BYSECOND=0)" },
   ]);
+  const q = qstashClient(world);
+  await ok(world.api("PUT", "/qstash-keys", { json: QSTASH_KEYS }));
+  await ok(
+    q.call("POST", "/topics/all/endpoints", { json: { endpoints: [{ url: world.target.url("/message") }] } }),
+  );
+  await ok(q.post("/enqueue/q", "all", QSTASH_OPTIONS));
+  await ok(q.post("/schedules", "/qstash-cron", { Cron: "50 12 * * *", Delay: "1m", "Schedule-Id": "s" }));
   const idempotentReply = await world.schedule(IDEMPOTENT);
   await world.declare("scope", DECLARED);
   const erased = (await world.schedule({ url: "/jane-doe", at: "now | add 50m", body: LARGE_BODY }))

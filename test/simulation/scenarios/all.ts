@@ -17,6 +17,7 @@ import { ownRetries } from "./own-retries.ts";
 import { partialEdits } from "./partial-edits.ts";
 import { policyChurn } from "./policy-churn.ts";
 import { policyItems } from "./policy-items.ts";
+import { qstash } from "./qstash.ts";
 import { realWeights } from "./real-weights.ts";
 import { refusedRequest } from "./refused-request.ts";
 import { repeatedKeys } from "./repeated-keys.ts";
@@ -41,6 +42,7 @@ export const SCENARIOS: Scenario[] = [
   hours,
   moves,
   partialEdits,
+  qstash,
 ];
 
 export function withScenario(plan: Plan, { name, adapt }: Scenario): Plan {
