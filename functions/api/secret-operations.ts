@@ -1,5 +1,5 @@
 import { WITHHELD } from "../../shared/audit/call-audit.ts";
-import type { SECRET_ENDPOINTS } from "../../shared/contract/secret-endpoints.ts";
+import type { SECRET_ENDPOINTS } from "../../shared/contract/secrets.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
 import {
   deleteCredential,

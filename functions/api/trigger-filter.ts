@@ -1,5 +1,6 @@
 import type * as v from "valibot";
-import type { ExecutionsQuerySchema, TriggerFiltersSchema } from "../../shared/contract/requests.ts";
+import type { TriggerFiltersSchema } from "../../shared/contract/requests.ts";
+import type { ExecutionsQuerySchema } from "../../shared/contract/trigger-endpoints.ts";
 import { TRIGGER_STATUSES, type TriggerStatus } from "../../shared/model/statuses.ts";
 import type { Caller } from "../../shared/projects/projects.ts";
 import type { ExecutionFilter } from "../../shared/reports/executions.ts";

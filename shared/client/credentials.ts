@@ -1,3 +1,4 @@
+import type { QStashKeys } from "../contract/qstash-keys.ts";
 import type { Key } from "../contract/replies.ts";
 import type {
   Credential,
@@ -6,7 +7,7 @@ import type {
   NewSigningSecret,
   SigningSecret,
 } from "../contract/secrets.ts";
-import { Endpoints, keyHeader, segment } from "./transport.ts";
+import { Endpoints, idempotent, segment } from "./transport.ts";
 import type { CallOptions, IdempotentCallOptions, Listing, ListOptions } from "./types.ts";
 
 /** These need an admin key. */
@@ -14,9 +15,9 @@ export class Keys extends Endpoints {
   /** `apiKey` is shown only here. */
   create(
     key: Pick<Key, "name" | "role">,
-    { signal, idempotencyKey }: IdempotentCallOptions = {},
+    options?: IdempotentCallOptions,
   ): Promise<{ key: Key; apiKey: string }> {
-    return this.transport.call("POST", "/keys", { signal, json: key, headers: keyHeader(idempotencyKey) });
+    return this.transport.call("POST", "/keys", { ...idempotent(options), json: key });
   }
 
   list(options?: CallOptions): Listing<Key> {
@@ -42,11 +43,8 @@ export class SigningSecrets extends Endpoints {
   ): Promise<{ signingSecret: SigningSecret; secret: string }> {
     const json = typeof scope === "string" ? { urlPrefix: scope } : scope;
     // A given secret is stored once, however often it is sent.
-    return this.transport.call("POST", "/signing-secrets", {
-      ...options,
-      json,
-      ...(!json.secret && { repeat: "doubled" }),
-    });
+    const repeat = json.secret ? "same" : "doubled";
+    return this.transport.call("POST", "/signing-secrets", { ...options, json, repeat });
   }
 
   list({ tag, ...options }: SecretListOptions = {}): Listing<SigningSecret> {
@@ -77,5 +75,16 @@ export class Credentials extends Endpoints {
 
   async delete(id: string, options?: CallOptions): Promise<void> {
     await this.transport.delete(`/credentials/${segment(id)}`, options);
+  }
+}
+
+/** The keys that sign messages of QStash's protocol. These need an admin key. */
+export class QStashSigningKeys extends Endpoints {
+  get(options?: CallOptions): Promise<QStashKeys> {
+    return this.transport.call("GET", "/qstash-keys", options);
+  }
+
+  put(keys: QStashKeys, options?: CallOptions): Promise<QStashKeys> {
+    return this.transport.call("PUT", "/qstash-keys", { ...options, json: keys });
   }
 }

@@ -6,15 +6,14 @@ import type {
   ScheduleReply,
 } from "../contract/replies.ts";
 import { Alerts } from "./alerts.ts";
-import { Credentials, Keys, SigningSecrets } from "./credentials.ts";
+import { Credentials, Keys, QStashSigningKeys, SigningSecrets } from "./credentials.ts";
 import { DuecallError } from "./errors.ts";
 import { withinItem } from "./item-errors.ts";
 import { toJsonItem } from "./items.ts";
 import { Pauses } from "./pauses.ts";
 import { Policies, Tags } from "./policies.ts";
-import { QStashSigningKeys } from "./qstash-keys.ts";
 import { Audit, PortalKeys } from "./team.ts";
-import { Endpoints, headerText, Transport } from "./transport.ts";
+import { Endpoints, headerText, idempotent, Transport } from "./transport.ts";
 import { Executions, Triggers } from "./triggers.ts";
 import type {
   CallOptions,
@@ -104,12 +103,9 @@ export class Duecall extends Endpoints {
   async #sendItems<Reply>(
     path: string,
     body: { items: readonly TriggerItem[] },
-    { signal, idempotencyKey = crypto.randomUUID() }: IdempotentCallOptions = {},
+    options?: IdempotentCallOptions,
   ): Promise<Reply> {
-    return this.transport.call("POST", path, {
-      json: { ...body, items: await Promise.all(body.items.map(toJsonItem)) },
-      headers: { "ttr-idempotency-key": headerText(idempotencyKey) },
-      signal,
-    });
+    const json = { ...body, items: await Promise.all(body.items.map(toJsonItem)) };
+    return this.transport.call("POST", path, { ...idempotent(options), json });
   }
 }

@@ -5,12 +5,13 @@ import type {
   CallOptions,
   ConditionalOptions,
   DuecallOptions,
+  IdempotentCallOptions,
   Listing,
   ListOptions,
-  ListPage,
 } from "./types.ts";
 
 type Query = Record<string, string | number | boolean | Date | undefined>;
+type ListReply<Item> = Record<string, Item[]> & { nextCursor?: string | null; keptSince?: string };
 
 export interface Call extends CallOptions {
   query?: Query;
@@ -123,16 +124,11 @@ export class Transport {
 
   /** Fetches a page only when it is needed. */
   list<Item>(path: string, field: string, filter: Query, options: ListOptions = {}): Listing<Item> {
-    const page = async (cursor?: string): Promise<ListPage<Item>> => {
-      const reply = await this.call<
-        Record<string, Item[]> & { nextCursor?: string | null; keptSince?: string }
-      >("GET", path, {
-        query: { ...filter, limit: options.pageSize, cursor },
-        signal: options.signal,
-      });
-      const { nextCursor, keptSince } = reply;
+    const page: Listing<Item>["page"] = async (cursor) => {
+      const call = { query: { ...filter, limit: options.pageSize, cursor }, signal: options.signal };
+      const { nextCursor, keptSince, ...lists } = await this.call<ListReply<Item>>("GET", path, call);
       return {
-        items: reply[field] ?? [],
+        items: lists[field] ?? [],
         nextCursor: nextCursor ?? undefined,
         ...(keptSince && { keptSince }),
       };
@@ -175,8 +171,12 @@ export function conditional({ ifMatch, ifNoneMatch, ...options }: ConditionalOpt
   return { ...options, headers, repeat: Object.keys(headers).length > 0 ? "refused" : "same" };
 }
 
-export function keyHeader(idempotencyKey: string = crypto.randomUUID()): Record<string, string> {
-  return { "ttr-idempotency-key": headerText(idempotencyKey) };
+/** Every try of the call has the same key. */
+export function idempotent({
+  signal,
+  idempotencyKey = crypto.randomUUID(),
+}: IdempotentCallOptions = {}): Call {
+  return { signal, headers: { "ttr-idempotency-key": headerText(idempotencyKey) } };
 }
 
 /** One segment of a path. URL parsing would turn an empty or dotted one into another endpoint's path. */

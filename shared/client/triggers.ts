@@ -1,6 +1,6 @@
 import type { Execution, KeptResponse, StoredRequest, Trigger } from "../contract/replies.ts";
 import { checkDates, toJsonChange } from "./items.ts";
-import { type Call, Endpoints, keyHeader, segment } from "./transport.ts";
+import { type Call, Endpoints, idempotent, segment } from "./transport.ts";
 import type {
   CallOptions,
   ExecutionFilter,
@@ -24,6 +24,8 @@ function withStatusText<Filter extends TriggerFilter>({
   if (status?.length === 0) throw new TypeError("status must name at least one status");
   return { ...others, status: typeof status === "object" ? status.join(",") : status };
 }
+
+type ManyReply = ManyProgress & { nextCursor: string | null };
 
 function sumOf(total: ManyProgress, { count, byKind, asOf }: ManyProgress): ManyProgress {
   if (!byKind) return { count: total.count + count };
@@ -56,18 +58,18 @@ export class Triggers extends Endpoints {
   }
 
   /** Makes a pending trigger due now. For a recurring one, adds an instance and returns that. */
-  async run(id: string, { signal, idempotencyKey }: IdempotentCallOptions = {}): Promise<Trigger> {
-    return this.#one("POST", id, "/run", { signal, headers: keyHeader(idempotencyKey) });
+  async run(id: string, options?: IdempotentCallOptions): Promise<Trigger> {
+    return this.#one("POST", id, "/run", idempotent(options));
   }
 
   /** Makes an instance, due now, for each of a recurring trigger's runs in a past period, ends included. */
   async backfill(
     id: string,
     period: { since: Time; until: Time; dryRun?: boolean | undefined },
-    { signal, idempotencyKey }: IdempotentCallOptions = {},
+    options?: IdempotentCallOptions,
   ): Promise<{ count: number }> {
     checkDates(period);
-    const call = { signal, json: period, headers: keyHeader(idempotencyKey) };
+    const call = { ...idempotent(options), json: period };
     return this.transport.call("POST", `/triggers/${segment(id)}/backfill`, call);
   }
 
@@ -135,16 +137,12 @@ export class Triggers extends Endpoints {
 
   async #many(path: string, filter: TriggerFilter, options: ManyOptions): Promise<number> {
     const { signal, onProgress, idempotencyKey, ...settings } = options;
-    const headers = keyHeader(idempotencyKey);
+    const call = idempotent({ signal, idempotencyKey });
     let total: ManyProgress = { count: 0 };
     let cursor: string | undefined;
     do {
       const json = { ...withStatusText(filter), ...settings, cursor };
-      const page = await this.transport.call<ManyProgress & { nextCursor: string | null }>("POST", path, {
-        json,
-        headers,
-        signal,
-      });
+      const page = await this.transport.call<ManyReply>("POST", path, { ...call, json });
       total = sumOf(total, page);
       onProgress?.(total);
       cursor = page.nextCursor ?? undefined;

@@ -1,14 +1,14 @@
 import type { InferOutput } from "valibot";
 import type { UpdateRequestSchema } from "../contract/change-endpoints.ts";
 import type { PolicySettings, Trigger } from "../contract/replies.ts";
+import type { TriggerFiltersSchema } from "../contract/requests.ts";
+import type { DeclareRequestSchema } from "../contract/schedule-endpoints.ts";
 import type {
-  DeclareRequestSchema,
   ExecutionsQuerySchema,
   OverviewQuerySchema,
   PreviewQuerySchema,
-  TriggerFiltersSchema,
   TriggersQuerySchema,
-} from "../contract/requests.ts";
+} from "../contract/trigger-endpoints.ts";
 import type { FieldValues } from "../rules/trigger-fields.ts";
 
 /** `url` and `apiKey` may come straight from `process.env`: the constructor throws if one is missing. */

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { OUTCOMES } from "../model/statuses.ts";
 import { oneOf } from "../rules/text-schemas.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { forAnyone } from "./endpoint.ts";
 import { described } from "./fields.ts";
 import { Ok } from "./replies.ts";
 import { MAX_PROGRESS_BYTES } from "./size-limits.ts";
@@ -21,22 +21,16 @@ const HeartbeatSchema = v.strictObject({
 
 /** For the target of a trigger with `ttr-ack-timeout`. The URL that it was sent in `Duecall-Ack-Url` is its key. */
 export const ACK_ENDPOINTS = {
-  acknowledge: {
-    methods: ["POST"],
-    path: "/ack/{token}",
+  acknowledge: forAnyone("POST", "/ack/{token}", {
     summary: "End the attempt that was sent this URL",
-    access: "anyone",
     body: AckSchema,
     reply: Ok,
-  },
-  sendHeartbeat: {
-    methods: ["POST"],
-    path: "/ack/{token}/heartbeat",
+  }),
+  sendHeartbeat: forAnyone("POST", "/ack/{token}/heartbeat", {
     summary: "Start the attempt's timeout again, and store its progress",
-    access: "anyone",
     body: v.optional(HeartbeatSchema, {}),
     reply: v.strictObject({
       cancelled: described(v.boolean(), "The trigger was cancelled: the work may stop."),
     }),
-  },
-} as const satisfies Endpoints;
+  }),
+};

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { ALERT_FORMAT_NAMES } from "../model/alert.ts";
 import { oneOf, Text } from "../rules/text-schemas.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { forAdminKey } from "./endpoint.ts";
 import { described } from "./fields.ts";
 import { Count, Ok, Time, TriggerSchema } from "./replies.ts";
 
@@ -46,33 +46,21 @@ export const AlertMessageSchema = v.strictObject({
 export type AlertMessage = v.InferOutput<typeof AlertMessageSchema>;
 
 export const ALERT_ENDPOINTS = {
-  getAlerts: {
-    methods: ["GET"],
-    path: "/alerts",
+  getAlerts: forAdminKey("GET", "/alerts", {
     summary: "Read where alerts go, if anywhere",
-    access: "admin key",
     reply: v.strictObject({ alerts: v.nullable(AlertSettingsSchema) }),
-  },
-  putAlerts: {
-    methods: ["PUT"],
-    path: "/alerts",
+  }),
+  putAlerts: forAdminKey("PUT", "/alerts", {
     summary: "Send alerts about dead letters, expiries, missed runs and held tags to a URL",
-    access: "admin key",
     body: NewAlertsSchema,
     reply: v.strictObject({ alerts: AlertSettingsSchema }),
-  },
-  testAlerts: {
-    methods: ["POST"],
-    path: "/alerts/test",
+  }),
+  testAlerts: forAdminKey("POST", "/alerts/test", {
     summary: "Send an alert now, and tell how it was answered",
-    access: "admin key",
     reply: AlertAnswerSchema,
-  },
-  deleteAlerts: {
-    methods: ["DELETE"],
-    path: "/alerts",
+  }),
+  deleteAlerts: forAdminKey("DELETE", "/alerts", {
     summary: "Stop alerts",
-    access: "admin key",
     reply: Ok,
-  },
-} as const satisfies Endpoints;
+  }),
+};

@@ -3,12 +3,12 @@ import { ACK_ENDPOINTS } from "./ack-endpoints.ts";
 import { ALERT_ENDPOINTS } from "./alerts.ts";
 import { AUDIT_ENDPOINTS } from "./audit.ts";
 import { CHANGE_ENDPOINTS } from "./change-endpoints.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { forAnyone } from "./endpoint.ts";
 import { FLOW_ENDPOINTS } from "./flow-endpoints.ts";
 import { PORTAL_ENDPOINTS } from "./portal.ts";
 import { PROJECT_ENDPOINTS } from "./project-endpoints.ts";
 import { QSTASH_KEY_ENDPOINTS } from "./qstash-keys.ts";
-import { SECRET_ENDPOINTS } from "./secret-endpoints.ts";
+import { SECRET_ENDPOINTS } from "./secrets.ts";
 import { TRIGGER_ENDPOINTS } from "./trigger-endpoints.ts";
 
 /** What the `api` function serves. */
@@ -23,12 +23,9 @@ export const API_ENDPOINTS = {
   ...ACK_ENDPOINTS,
   ...AUDIT_ENDPOINTS,
   ...PORTAL_ENDPOINTS,
-  getOpenApi: {
-    methods: ["GET"],
-    path: "/openapi.json",
+  getOpenApi: forAnyone("GET", "/openapi.json", {
     summary: "Read this document",
-    access: "anyone",
     query: "ignored",
     reply: v.looseObject({ openapi: v.string() }),
-  },
-} as const satisfies Endpoints;
+  }),
+};

@@ -1,10 +1,9 @@
 import * as v from "valibot";
 import { Name, oneOf, Text } from "../rules/text-schemas.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { forAdminKey } from "./endpoint.ts";
 import { described, QueryTime } from "./fields.ts";
-import { Time } from "./replies.ts";
+import { NextCursor, Time } from "./replies.ts";
 import { PageQuerySchema } from "./requests.ts";
-import { NextCursor } from "./trigger-endpoints.ts";
 
 const ACTIONS = {
   policy: ["create", "update", "delete"],
@@ -59,12 +58,9 @@ export const AuditQuerySchema = v.strictObject({
 });
 
 export const AUDIT_ENDPOINTS = {
-  listAuditEntries: {
-    methods: ["GET"],
-    path: "/audit",
+  listAuditEntries: forAdminKey("GET", "/audit", {
     summary: "List who changed what, newest first",
-    access: "admin key",
     query: AuditQuerySchema,
     reply: v.strictObject({ entries: v.array(AuditEntrySchema), nextCursor: NextCursor }),
-  },
-} as const satisfies Endpoints;
+  }),
+};

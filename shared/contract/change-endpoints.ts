@@ -1,12 +1,12 @@
 import * as v from "valibot";
 import { oneOf, Text } from "../rules/text-schemas.ts";
 import { METHODS } from "../rules/trigger-input.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { forAdminKey, forAnyKey } from "./endpoint.ts";
 import { described, HeaderChanges } from "./fields.ts";
-import { Count, Ok, Time } from "./replies.ts";
+import { Count, NextCursor, Ok, Time } from "./replies.ts";
 import { BatchHeadersSchema, ByFilterRequestSchema, ItemSchema } from "./requests.ts";
 import { MAX_BATCH_BYTES } from "./size-limits.ts";
-import { NextCursor, OneTrigger } from "./trigger-endpoints.ts";
+import { OneTrigger } from "./trigger-endpoints.ts";
 
 const Headers = described(
   HeaderChanges,
@@ -51,10 +51,7 @@ export const BackfillRequestSchema = v.strictObject({
 
 const ByKind = v.strictObject({ "one-shot": Count, recurring: Count, instance: Count });
 
-const ON_ONE = { methods: ["POST"], access: "any key", reply: OneTrigger } as const;
 const BY_FILTER = {
-  methods: ["POST"],
-  access: "any key",
   headers: BatchHeadersSchema,
   body: ByFilterRequestSchema,
   reply: v.strictObject({
@@ -63,90 +60,71 @@ const BY_FILTER = {
     asOf: v.optional(described(Time, "Only from a dry run: the time of its count.")),
     nextCursor: NextCursor,
   }),
-} as const;
+};
 
 /** Acting on one trigger, or on all that match a filter. */
 export const CHANGE_ENDPOINTS = {
-  patchTrigger: {
-    ...ON_ONE,
-    methods: ["PATCH"],
-    path: "/triggers/{id}",
+  patchTrigger: forAnyKey("PATCH", "/triggers/{id}", {
     summary: "Change some of a trigger's fields, and keep the rest",
     body: PatchRequestSchema,
     maxBodyBytes: MAX_BATCH_BYTES,
-  },
-  replayTrigger: {
-    ...ON_ONE,
-    path: "/triggers/{id}/replay",
+    reply: OneTrigger,
+  }),
+  replayTrigger: forAnyKey("POST", "/triggers/{id}/replay", {
     summary: "Send a completed, expired, skipped or retrying trigger now",
-  },
-  cancelTrigger: {
-    ...ON_ONE,
-    path: "/triggers/{id}/cancel",
+    reply: OneTrigger,
+  }),
+  cancelTrigger: forAnyKey("POST", "/triggers/{id}/cancel", {
     summary: "Cancel a trigger; a running attempt finishes and is not retried",
-  },
-  dismissTrigger: {
-    ...ON_ONE,
-    path: "/triggers/{id}/dismiss",
+    reply: OneTrigger,
+  }),
+  dismissTrigger: forAnyKey("POST", "/triggers/{id}/dismiss", {
     summary: "Take a dead letter out of the lists and replays of dead letters",
-  },
-  runTrigger: {
-    ...ON_ONE,
-    path: "/triggers/{id}/run",
+    reply: OneTrigger,
+  }),
+  runTrigger: forAnyKey("POST", "/triggers/{id}/run", {
     summary: "Make a pending trigger due now, or add one run to a recurring trigger",
     headers: BatchHeadersSchema,
-  },
-  backfillTrigger: {
-    ...ON_ONE,
-    path: "/triggers/{id}/backfill",
+    reply: OneTrigger,
+  }),
+  backfillTrigger: forAnyKey("POST", "/triggers/{id}/backfill", {
     summary: "Make an instance, due now, for each of a recurring trigger's runs in a past period",
     headers: BatchHeadersSchema,
     body: BackfillRequestSchema,
     reply: v.strictObject({ count: Count }),
-  },
-  pauseTrigger: {
-    ...ON_ONE,
-    path: "/triggers/{id}/pause",
+  }),
+  pauseTrigger: forAnyKey("POST", "/triggers/{id}/pause", {
     summary: "Stop a recurring trigger from making runs",
     body: PauseRecurringRequestSchema,
-  },
-  resumeTrigger: {
-    ...ON_ONE,
-    path: "/triggers/{id}/resume",
+    reply: OneTrigger,
+  }),
+  resumeTrigger: forAnyKey("POST", "/triggers/{id}/resume", {
     summary: "Let a paused recurring trigger go on from its next run",
-  },
-  eraseTrigger: {
-    methods: ["DELETE"],
-    path: "/triggers/{id}",
+    reply: OneTrigger,
+  }),
+  eraseTrigger: forAdminKey("DELETE", "/triggers/{id}", {
     summary: "Cancel a trigger, and remove all that is stored of it",
-    access: "admin key",
     reply: Ok,
-  },
-  replayByFilter: {
+  }),
+  replayByFilter: forAnyKey("POST", "/triggers/replay", {
     ...BY_FILTER,
-    path: "/triggers/replay",
     summary: "Replay the triggers that match a filter",
-  },
-  dismissByFilter: {
+  }),
+  dismissByFilter: forAnyKey("POST", "/triggers/dismiss", {
     ...BY_FILTER,
-    path: "/triggers/dismiss",
     summary: "Dismiss the dead letters that match a filter",
-  },
-  cancelByFilter: {
+  }),
+  cancelByFilter: forAnyKey("POST", "/triggers/cancel", {
     ...BY_FILTER,
-    path: "/triggers/cancel",
     summary: "Cancel the triggers that match a filter",
-  },
-  updateByFilter: {
+  }),
+  updateByFilter: forAnyKey("POST", "/triggers/update", {
     ...BY_FILTER,
-    path: "/triggers/update",
     summary: "Change or move the triggers that match a filter",
     body: UpdateRequestSchema,
-  },
-  eraseByFilter: {
+  }),
+  eraseByFilter: forAdminKey("POST", "/triggers/erase", {
     ...BY_FILTER,
-    path: "/triggers/erase",
     summary: "Erase the triggers that match a filter",
-    access: "admin key",
-  },
-} as const satisfies Endpoints;
+  }),
+};

@@ -28,3 +28,25 @@ export interface Endpoint {
 
 /** By operation name. */
 export type Endpoints = Readonly<Record<string, Endpoint>>;
+
+type Details = Omit<Endpoint, "methods" | "path" | "access">;
+/** Refuses a misspelt detail. */
+type Exactly<Given> = Given & Record<Exclude<keyof Given, keyof Details>, never>;
+
+/** A row keeps the exact types of its schemas, since they type its operation. */
+function rowsFor<Access extends Endpoint["access"]>(access: Access) {
+  return <Given extends Details>(
+    methods: Method | readonly Method[],
+    path: string,
+    details: Exactly<Given>,
+  ) => ({
+    ...details,
+    methods: [methods].flat(),
+    path,
+    access,
+  });
+}
+
+export const forAnyone = rowsFor("anyone");
+export const forAnyKey = rowsFor("any key");
+export const forAdminKey = rowsFor("admin key");

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { Label, Text } from "../rules/text-schemas.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { forAnyKey } from "./endpoint.ts";
 import { described } from "./fields.ts";
 import { IfMatchSchema, PreconditionsSchema, Version } from "./preconditions.ts";
 import { Ok, Time } from "./replies.ts";
@@ -26,35 +26,23 @@ export type Pause = v.InferOutput<typeof PauseSchema>;
 
 /** Stopping and releasing the flow of requests by hand. */
 export const FLOW_ENDPOINTS = {
-  listPauses: {
-    methods: ["GET"],
-    path: "/pauses",
+  listPauses: forAnyKey("GET", "/pauses", {
     summary: "List every pause that lasts, newest first",
-    access: "any key",
     reply: v.strictObject({ pauses: v.array(PauseSchema) }),
-  },
-  putPause: {
-    methods: ["POST"],
-    path: "/pauses",
+  }),
+  putPause: forAnyKey("POST", "/pauses", {
     summary: "Pause a tag, a pattern or the project, or replace its pause",
-    access: "any key",
     headers: PreconditionsSchema,
     body: NewPauseSchema,
     reply: v.strictObject({ pause: PauseSchema }),
-  },
-  deletePause: {
-    methods: ["DELETE"],
-    path: "/pauses/{id}",
+  }),
+  deletePause: forAnyKey("DELETE", "/pauses/{id}", {
     summary: "End a pause",
-    access: "any key",
     headers: IfMatchSchema,
     reply: Ok,
-  },
-  releaseHold: {
-    methods: ["DELETE"],
-    path: "/tags/{tag+}/hold",
+  }),
+  releaseHold: forAnyKey("DELETE", "/tags/{tag+}/hold", {
     summary: "Release a tag that a 429 or its breaker holds",
-    access: "any key",
     reply: Ok,
-  },
-} as const satisfies Endpoints;
+  }),
+};

@@ -15,15 +15,14 @@ function isForScheduling(endpoint: Endpoint): boolean {
   return SCHEDULING.includes(endpoint.path) && (!endpoint.path.includes("{") || onlyReads(endpoint));
 }
 
-const MAY_CALL: Record<Role, (endpoint: Endpoint) => boolean> = {
-  admin: () => true,
-  standard: ({ access }) => access !== "admin key",
-  "read-only": (endpoint) => MAY_CALL.standard(endpoint) && onlyReads(endpoint),
-  "schedule-only": (endpoint) => MAY_CALL.standard(endpoint) && isForScheduling(endpoint),
-};
-
 export function mayCall(role: Role, endpoint: Endpoint): boolean {
-  return MAY_CALL[role](endpoint);
+  if (role === "admin") return true;
+  const byRole = {
+    standard: true,
+    "read-only": onlyReads(endpoint),
+    "schedule-only": isForScheduling(endpoint),
+  };
+  return endpoint.access !== "admin key" && byRole[role];
 }
 
 /** An endpoint stays closed to portal keys until it is named here, and confined in the API's `portal-operations.ts`. */

@@ -1,8 +1,7 @@
 import { type ConversionConfig, type JsonSchema, toJsonSchemaDefs } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import { NewPolicySchema, PolicyBodySchema } from "../rules/policy-validation.ts";
-import type { Method } from "../rules/trigger-input.ts";
-import { carriesBody } from "../rules/trigger-input.ts";
+import { carriesBody, type Method } from "../rules/trigger-input.ts";
 import { type ErrorTag, STATUS_BY_ERROR_TAG } from "../runtime/errors.ts";
 import { AlertMessageSchema, AlertSettingsSchema } from "./alerts.ts";
 import { API_ENDPOINTS } from "./api-endpoints.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { Text } from "../rules/text-schemas.ts";
-import type { Endpoints } from "./endpoint.ts";
+import { forAnyKey } from "./endpoint.ts";
 import { described } from "./fields.ts";
 import { Time } from "./replies.ts";
 
@@ -28,19 +28,13 @@ const PortalSchema = v.strictObject({ tag: v.string(), mayReplay: v.boolean(), e
 export type Portal = v.InferOutput<typeof PortalSchema>;
 
 export const PORTAL_ENDPOINTS = {
-  createPortalKey: {
-    methods: ["POST"],
-    path: "/portal-keys",
+  createPortalKey: forAnyKey("POST", "/portal-keys", {
     summary: "Create a short-lived key with which a customer reads the triggers of one tag",
-    access: "any key",
     body: NewPortalKeySchema,
     reply: PortalKeySchema,
-  },
-  getPortal: {
-    methods: ["GET"],
-    path: "/portal",
+  }),
+  getPortal: forAnyKey("GET", "/portal", {
     summary: "Read what the calling portal key may do. Null for any other key",
-    access: "any key",
     reply: v.strictObject({ portal: v.nullable(PortalSchema) }),
-  },
-} as const satisfies Endpoints;
+  }),
+};

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Endpoints } from "./endpoint.ts";
+import { forAdminKey } from "./endpoint.ts";
 
 const SigningKey = v.pipe(
   v.string(),
@@ -14,19 +14,13 @@ export const QStashKeysSchema = v.strictObject({
 export type QStashKeys = v.InferOutput<typeof QStashKeysSchema>;
 
 export const QSTASH_KEY_ENDPOINTS = {
-  getQStashKeys: {
-    methods: ["GET"],
-    path: "/qstash-keys",
+  getQStashKeys: forAdminKey("GET", "/qstash-keys", {
     summary: "Read the keys that sign messages of QStash's protocol",
-    access: "admin key",
     reply: QStashKeysSchema,
-  },
-  putQStashKeys: {
-    methods: ["PUT"],
-    path: "/qstash-keys",
+  }),
+  putQStashKeys: forAdminKey("PUT", "/qstash-keys", {
     summary: "Replace those keys with a program's own",
-    access: "admin key",
     body: QStashKeysSchema,
     reply: QStashKeysSchema,
-  },
-} as const satisfies Endpoints;
+  }),
+};

@@ -11,6 +11,7 @@ export const Ok = v.strictObject({ ok: v.literal(true) });
 export const Time = v.pipe(v.string(), v.isoTimestamp());
 export const Count = v.pipe(v.number(), v.integer());
 const OptionalText = v.nullable(v.string());
+export const NextCursor = described(OptionalText, "Null only at the end.");
 
 export const KEY_ROLES = ["read-only", "schedule-only", "standard", "admin"] as const;
 export const TRIGGER_KINDS = ["one-shot", "recurring", "instance"] as const;

@@ -7,11 +7,10 @@ import {
   type CredentialValues,
 } from "../rules/credential-kinds.ts";
 import { isWellFormed, NOT_WELL_FORMED, Text } from "../rules/text-schemas.ts";
+import { forAdminKey } from "./endpoint.ts";
 import { described, HeaderChanges, HeaderMap, wholeNumber } from "./fields.ts";
-import { Time } from "./replies.ts";
+import { NextCursor, Ok, Time } from "./replies.ts";
 import { Cursor } from "./requests.ts";
-
-/** The requests and replies of credentials and signing secrets. */
 
 const MAX_SECRETS_PAGE_SIZE = 1000;
 const MAX_FIELD_CHARACTERS = 4096;
@@ -86,8 +85,45 @@ export const NewSigningSecretSchema = v.strictObject({
 });
 export type NewSigningSecret = v.InferInput<typeof NewSigningSecretSchema>;
 
-export const SecretsQuerySchema = v.strictObject({
+const SecretsQuerySchema = v.strictObject({
   tag: v.optional(described(Text, "Only those of this tag.")),
   limit: v.optional(wholeNumber(MAX_SECRETS_PAGE_SIZE), String(MAX_SECRETS_PAGE_SIZE)),
   cursor: v.optional(Cursor),
 });
+
+/** What is added to a request as it is sent: credentials and signatures. */
+export const SECRET_ENDPOINTS = {
+  listCredentials: forAdminKey("GET", "/credentials", {
+    summary: "List credentials, newest first and without their values",
+    query: SecretsQuerySchema,
+    reply: v.strictObject({ credentials: v.array(CredentialSchema), nextCursor: NextCursor }),
+  }),
+  putCredential: forAdminKey("POST", "/credentials", {
+    summary: "Add a credential to requests under a URL prefix, or replace the one that they have",
+    body: NewCredentialSchema,
+    reply: v.strictObject({ credential: CredentialSchema }),
+  }),
+  updateCredential: forAdminKey("PATCH", "/credentials/{id}", {
+    summary: "Change some of a credential's headers or fields, and keep the rest",
+    body: CredentialChangesSchema,
+    reply: v.strictObject({ credential: CredentialSchema }),
+  }),
+  deleteCredential: forAdminKey("DELETE", "/credentials/{id}", {
+    summary: "Delete a credential",
+    reply: Ok,
+  }),
+  listSigningSecrets: forAdminKey("GET", "/signing-secrets", {
+    summary: "List signing secrets, newest first and without their values",
+    query: SecretsQuerySchema,
+    reply: v.strictObject({ signingSecrets: v.array(SigningSecretSchema), nextCursor: NextCursor }),
+  }),
+  createSigningSecret: forAdminKey("POST", "/signing-secrets", {
+    summary: "Sign requests with a tag or under a URL prefix, with a secret that is shown only in this reply",
+    body: NewSigningSecretSchema,
+    reply: v.strictObject({ signingSecret: SigningSecretSchema, secret: v.string() }),
+  }),
+  deleteSigningSecret: forAdminKey("DELETE", "/signing-secrets/{id}", {
+    summary: "Delete a signing secret",
+    reply: Ok,
+  }),
+};

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import * as v from "valibot";
-import type { Endpoints } from "../../../shared/contract/endpoint.ts";
+import { forAdminKey } from "../../../shared/contract/endpoint.ts";
 import { createHttpHandler, type HttpHandler } from "../../../shared/http/http-handler.ts";
 import { startOfSecond } from "../../../shared/rules/durations.ts";
 import { quote, refuse, refuseField } from "../../../shared/rules/refusal.ts";
@@ -10,19 +10,16 @@ import type { Services } from "../../../shared/runtime/services.ts";
 export const CLOCK_PATH = "/local/clock";
 
 const CLOCK_ENDPOINTS = {
-  moveClock: {
-    methods: ["POST"],
-    path: CLOCK_PATH,
+  moveClock: forAdminKey("POST", CLOCK_PATH, {
     summary: "Move the test clock ahead",
-    access: "admin key",
     body: v.strictObject({
       advance: v.optional(v.string()),
       to: v.optional(v.string()),
       receiversNow: v.optional(v.string()),
     }),
     reply: v.strictObject({ now: v.string() }),
-  },
-} as const satisfies Endpoints;
+  }),
+};
 
 const STEP = /\d+\s*[a-z]+/gi;
 
