@@ -32,10 +32,6 @@ export interface AwsClients {
   sts(): Promise<STSClient>;
 }
 
-function once<T>(create: () => T): () => T {
-  let created: T | undefined;
-  return () => (created ??= create());
-}
 
 /** Looks to the SDK like a retry that cost its whole quota, so that reporting its success fills the quota up. */
 const WHOLE_QUOTA = { getRetryCount: () => 0, getRetryDelay: () => 0, getRetryCost: () => Infinity };
@@ -85,6 +81,10 @@ export function createAwsClients(
     const sockets = new AwsSockets(clock);
     return tended(create(config(service, sockets)), sockets);
   };
+  const lazy = <C extends Client>(service: AwsService, load: () => Promise<new (config: ClientConfig) => C>) => {
+    let loaded: Promise<C> | undefined;
+    return () => (loaded ??= load().then((Loaded) => client(service, (given) => new Loaded(given))));
+  };
   const tableSockets = new AwsSockets(clock);
   const table = (own: DynamoDBClientConfig = {}): DynamoDBClient =>
     tended(new DynamoDBClient({ ...config("dynamodb", tableSockets), ...own }), tableSockets, () => {
@@ -98,21 +98,9 @@ export function createAwsClients(
     dynamoPlain: table({ cacheMiddleware: true }),
     wasTableOverloaded: (withinMs) => clock.now() - tableOverloadedAt < withinMs,
     sqs: client("sqs", (given) => new SQSClient({ ...given, cacheMiddleware: true })),
-    scheduler: once(async () => {
-      const { SchedulerClient } = await import("@aws-sdk/client-scheduler");
-      return client("scheduler", (given) => new SchedulerClient(given));
-    }),
-    lambda: once(async () => {
-      const { LambdaClient } = await import("@aws-sdk/client-lambda");
-      return client("lambda", (given) => new LambdaClient(given));
-    }),
-    ecs: once(async () => {
-      const { ECSClient } = await import("@aws-sdk/client-ecs");
-      return client("ecs", (given) => new ECSClient(given));
-    }),
-    sts: once(async () => {
-      const { STSClient } = await import("@aws-sdk/client-sts");
-      return client("sts", (given) => new STSClient(given));
-    }),
+    scheduler: lazy("scheduler", async () => (await import("@aws-sdk/client-scheduler")).SchedulerClient),
+    lambda: lazy("lambda", async () => (await import("@aws-sdk/client-lambda")).LambdaClient),
+    ecs: lazy("ecs", async () => (await import("@aws-sdk/client-ecs")).ECSClient),
+    sts: lazy("sts", async () => (await import("@aws-sdk/client-sts")).STSClient),
   };
 }

@@ -1,8 +1,8 @@
+import { remover } from "./records.ts";
+import { type Key, readRecord, saveRecord, ttlAt } from "./items.ts";
 import type { TokenState } from "../model/access-token.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems } from "./batches.ts";
-import { readRecord, saveRecord, type TableKey, ttlAt } from "./items.ts";
 
 /** `revision` is that of the credential. */
 export interface TokenName {
@@ -10,10 +10,10 @@ export interface TokenName {
   revision: string;
 }
 
-const keyOf = ({ projectId, revision }: TokenName): TableKey => ({ pk: `VT#${projectId}`, sk: revision });
+const keyOf = ({ projectId, revision }: TokenName): Key<TokenState> => ({ pk: `VT#${projectId}`, sk: revision });
 
 export async function readTokenState(services: Services, name: TokenName): Promise<TokenState> {
-  return (await readRecord<TokenState>(services, keyOf(name))) ?? { refusals: 0 };
+  return (await readRecord(services, keyOf(name))) ?? { refusals: 0 };
 }
 
 /** Throws `LostRace`. */
@@ -22,6 +22,4 @@ export function saveTokenState(services: Services, name: TokenName, state: Token
   return saveRecord(services, keyOf(name), state, { ttl });
 }
 
-export function deleteTokenState(services: Services, name: TokenName): Promise<void> {
-  return deleteItems(services, [keyOf(name)]);
-}
+export const deleteTokenState = remover(keyOf);

@@ -1,8 +1,8 @@
+import { type TableKey, type Key, deleteRecord, saveRecord, soleItem } from "./items.ts";
+import { reader } from "./records.ts";
 import type { AlertDraft, SealedAlert } from "../model/alert.ts";
 import type { Versioned } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
-import type { CountedRows } from "./bad-news.ts";
-import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey } from "./items.ts";
 import { queryListing } from "./queries.ts";
 
 /** Where a project's next alert stands. The sweeper looks at every project that has one of these. */
@@ -12,7 +12,7 @@ export interface AlertState extends Versioned {
   setAt: number;
   draft?: AlertDraft;
   /** Rows that the draft includes, and that may still be in the table. */
-  counted?: CountedRows;
+  counted?: { keys: TableKey[] };
   /** The end of the latest alert's period. */
   toldUntil?: number;
   /** A finished draft, until the callback that carries it is stored. */
@@ -28,11 +28,9 @@ export function withSent(state: AlertState, callbackId: string): AlertState {
 
 const ALERTED_PROJECTS = "alerts";
 
-const keyOf = (projectId: string): TableKey => soleItem(`A#${projectId}`);
+const keyOf = (projectId: string): Key<AlertState> => soleItem(`A#${projectId}`);
 
-export function readAlertState(services: Services, projectId: string): Promise<AlertState | undefined> {
-  return readRecord(services, keyOf(projectId));
-}
+export const readAlertState = reader(keyOf);
 
 export function saveAlertState(services: Services, state: AlertState): Promise<AlertState> {
   const attributes = { relatedPk: ALERTED_PROJECTS, order: state.projectId };

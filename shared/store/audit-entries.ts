@@ -1,11 +1,12 @@
+import { remover, reader } from "./records.ts";
+import { type Key, deleteRecord, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 import type { AuditEntry } from "../contract/audit.ts";
 import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { REPEATABLE_MS } from "../rules/timings/calls.ts";
 import { digest, timeOfId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems, readRecords } from "./batches.ts";
-import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
+import { readRecords } from "./batches.ts";
 import { type ListRange, queryListing } from "./queries.ts";
 
 export type AuditRecord = Omit<AuditEntry, "at"> & Versioned;
@@ -16,17 +17,11 @@ export const DEPLOYMENT_LOG = "deployment";
 const KEPT_MS = 400 * DAY_MS;
 
 const partitionOf = (log: string): string => `AU#${log}`;
-const keyOf = (log: string, id: string): TableKey => ({ pk: partitionOf(log), sk: id });
+const keyOf = (log: string, id: string): Key<AuditRecord> => ({ pk: partitionOf(log), sk: id });
 const callKey = (log: string, callName: string): TableKey => soleItem(`AI#${log}#${callName}`);
 const subjectPartition = (log: string, subject: string): string => `audited#${digest(log, subject)}`;
 
-export function readAuditRecord(
-  services: Services,
-  log: string,
-  id: string,
-): Promise<AuditRecord | undefined> {
-  return readRecord(services, keyOf(log, id));
-}
+export const readAuditRecord = reader(keyOf);
 
 export function saveAuditRecord(services: Services, log: string, record: AuditRecord): Promise<AuditRecord> {
   const { id, subject } = record;
@@ -69,6 +64,4 @@ export async function entryIdOfCall(
   return (first ?? (await saveRecord(services, key, { id, version: undefined }, attributes))).id;
 }
 
-export function forgetEntryOfCall(services: Services, log: string, callName: string): Promise<void> {
-  return deleteItems(services, [callKey(log, callName)]);
-}
+export const forgetEntryOfCall = remover(callKey);

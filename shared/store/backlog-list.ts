@@ -1,7 +1,7 @@
+import { type Query, queryItems } from "./queries.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems } from "./batches.ts";
 import { fromItem, type TableKey, toItem } from "./items.ts";
-import { queryItems } from "./queries.ts";
 
 /**
  * A project's backlogs, one row each. It is written before the gate has the backlog and deleted after,
@@ -36,7 +36,7 @@ export async function readBacklogList(
   { afterTag, limit }: { afterTag?: string; limit: number },
 ): Promise<ListedBacklog[]> {
   // `$` sorts after `#`, and before every character of a tag.
-  const sortKey = afterTag === undefined ? undefined : ([">", `${afterTag}$`] as [">", string]);
+  const sortKey: Query["sortKey"] = [">", afterTag === undefined ? undefined : `${afterTag}$`];
   const items = await queryItems(services, { partition: partitionOf(projectId), sortKey, limit });
   return items.map((item) => {
     const [tag = "", id = ""] = item.sk.split("#");

@@ -1,3 +1,4 @@
+import { queryRecords, allShards, shardOf } from "./queries.ts";
 import type { BadNews } from "../model/alert.ts";
 import { sortableTime } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
@@ -5,8 +6,7 @@ import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems, readRecords } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
-import { fromItem, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
-import { allShards, queryItems, shardOf } from "./queries.ts";
+import { soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
 
 /** A target that is down makes a row for each request. */
 const SHARDS = 8;
@@ -28,18 +28,12 @@ export function putBadNews(services: Services, projectId: string, news: BadNews)
 }
 
 /** Oldest first. */
-export async function readBadNews(
+export function readBadNews(
   services: Services,
   shard: string,
   { before, resumeAfter, limit }: { before: number; resumeAfter?: TableKey; limit: number },
 ): Promise<BadNews[]> {
-  const items = await queryItems(services, {
-    partition: shard,
-    sortKey: ["<", sortableTime(before)],
-    resumeAfter,
-    limit,
-  });
-  return items.map((item) => fromItem<BadNews>(item));
+  return queryRecords(services, { partition: shard, sortKey: ["<", sortableTime(before)], resumeAfter, limit });
 }
 
 /** News may be written any number of times, so each piece that has been counted leaves a tombstone. */
@@ -55,12 +49,9 @@ export async function readUncounted(
   return rows.filter((_, at) => !tombstones[at]);
 }
 
-export interface CountedRows {
-  keys: TableKey[];
-}
 
 /** What is left to do once rows have been counted. Safe to repeat. */
-export async function retireBadNews(services: Services, { keys }: CountedRows): Promise<void> {
+export async function retireBadNews(services: Services, keys: TableKey[]): Promise<void> {
   const ttl = ttlAt(services.clock.now() + KEPT_MS);
   const tombstones = keys.map((key) => toItem(tombstoneOf(key), {}, { ttl }));
   await putItems(services, tombstones);

@@ -1,9 +1,9 @@
+import { type Key, fromItem, isLive, kindOf, readItem, soleItem, type TableItem, type TableKey } from "./items.ts";
 import { BatchGetCommand, BatchWriteCommand, type BatchWriteCommandInput } from "@aws-sdk/lib-dynamodb";
 import { STORAGE_FORMAT, stepsAfter } from "../migrations/steps/apply-steps.ts";
 import { inChunks } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import { fromItem, isLive, kindOf, readItem, soleItem, type TableItem, type TableKey } from "./items.ts";
 import { backOff } from "./races.ts";
 
 const KEYS_PER_READ = 100;
@@ -53,6 +53,12 @@ export async function readItems(services: Services, keys: TableKey[]): Promise<(
   return keys.map((key) => found.get(nameOf(key)));
 }
 
+/** Those of the names that have an item. */
+export async function filterStored<Name>(services: Services, names: Name[], keyOf: (name: Name) => TableKey): Promise<Name[]> {
+  const items = await readItems(services, names.map(keyOf));
+  return names.filter((_, at) => items[at]);
+}
+
 function neededBySteps(item: TableItem | undefined): string[] {
   if (!item || item.format >= STORAGE_FORMAT) return [];
   return stepsAfter(item.format, kindOf(item)).flatMap(
@@ -60,7 +66,7 @@ function neededBySteps(item: TableItem | undefined): string[] {
   );
 }
 
-export async function readRecords<T>(services: Services, keys: TableKey[]): Promise<(T | undefined)[]> {
+export async function readRecords<T>(services: Services, keys: Key<T>[]): Promise<(T | undefined)[]> {
   const items = await readItems(services, keys);
   const needed = items.flatMap(neededBySteps);
   const found = needed.length > 0 ? await readRecords<object>(services, needed.map(soleItem)) : [];
@@ -82,15 +88,11 @@ async function writeAll(services: Services, requests: WriteRequest[]): Promise<v
 
 /** Unconditional, so only for items that are the same whoever writes them, or that have one writer. */
 export function putItems(services: Services, items: TableItem[]): Promise<void> {
-  return writeAll(
-    services,
-    items.map((Item) => ({ PutRequest: { Item } })),
-  );
+  const puts = items.map((Item) => ({ PutRequest: { Item } }));
+  return writeAll(services, puts);
 }
 
 export function deleteItems(services: Services, keys: TableKey[]): Promise<void> {
-  return writeAll(
-    services,
-    keys.map(({ pk, sk }) => ({ DeleteRequest: { Key: { pk, sk } } })),
-  );
+  const deletes = keys.map(({ pk, sk }) => ({ DeleteRequest: { Key: { pk, sk } } }));
+  return writeAll(services, deletes);
 }

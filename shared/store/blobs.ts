@@ -48,17 +48,9 @@ export async function writeBlob(
     const attributes = { bytes: bytes.subarray(chunk * CHUNK_BYTES, (chunk + 1) * CHUNK_BYTES) };
     if (chunk > 0) return toItem(key, {}, attributes);
     const head: BlobHead = { ...blob, ...whose };
-    return toItem(
-      key,
-      head,
-      {
-        ...attributes,
-        relatedPk: blobsPartition(whose.owner),
-        order: blob.id,
-        ...dueAttributes(cleanupDue(services, ownerDueAt), key.pk),
-      },
-      blob.id,
-    );
+    const due = dueAttributes(cleanupDue(services, ownerDueAt), key.pk);
+    const related = { relatedPk: blobsPartition(whose.owner), order: blob.id };
+    return toItem(key, head, { ...attributes, ...related, ...due }, blob.id);
   });
   await putItems(services, items.slice(0, 1));
   await putItems(services, items.slice(1));

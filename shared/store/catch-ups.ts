@@ -1,7 +1,8 @@
+import { reader } from "./records.ts";
+import { type Key, deleteRecord, saveRecord, soleItem, ttlAt } from "./items.ts";
 import type { Versioned } from "../model/stored.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 
 /** Says that an executor is working through a range of due times. It is named after its project, or is the cleanup's. */
 export interface CatchUpRecord extends Versioned {
@@ -11,11 +12,9 @@ export interface CatchUpRecord extends Versioned {
   until: number;
 }
 
-const keyOf = (name: string): TableKey => soleItem(`catch-up#${name}`);
+const keyOf = (name: string): Key<CatchUpRecord> => soleItem(`catch-up#${name}`);
 
-export function readCatchUp(services: Services, name: string): Promise<CatchUpRecord | undefined> {
-  return readRecord(services, keyOf(name));
-}
+export const readCatchUp = reader(keyOf);
 
 export function saveCatchUp(services: Services, name: string, record: CatchUpRecord): Promise<CatchUpRecord> {
   return saveRecord(services, keyOf(name), record, { ttl: ttlAt(record.until + HOUR_MS) });

@@ -1,11 +1,11 @@
+import { batchReader, reader } from "./records.ts";
+import { type Key, deleteRecord, saveRecord, soleItem } from "./items.ts";
 import type { Versioned } from "../model/stored.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { readRecords } from "./batches.ts";
 import { cleanupDue, dueAttributes } from "./due-index.ts";
-import { deleteRecord, readRecord, saveRecord, soleItem, type TableKey } from "./items.ts";
 
 /** Names the key's owner before that trigger exists, so that racing calls agree on one id. */
 export interface CustomKeyRecord extends Versioned {
@@ -31,28 +31,13 @@ export function ownerOf(key: CustomKeyRecord, named: TriggerRecord | undefined):
   return named?.customKey === key.customKey ? named : undefined;
 }
 
-function keyOf({ projectId, customKey }: { projectId: string; customKey: string }): TableKey {
+function keyOf(projectId: string, customKey: string): Key<CustomKeyRecord> {
   return soleItem(`K#${digest(projectId, customKey)}`);
 }
 
-export function readCustomKey(
-  services: Services,
-  projectId: string,
-  customKey: string,
-): Promise<CustomKeyRecord | undefined> {
-  return readRecord(services, keyOf({ projectId, customKey }));
-}
+export const readCustomKey = reader(keyOf);
 
-export function readCustomKeys(
-  services: Services,
-  projectId: string,
-  customKeys: string[],
-): Promise<(CustomKeyRecord | undefined)[]> {
-  return readRecords(
-    services,
-    customKeys.map((customKey) => keyOf({ projectId, customKey })),
-  );
-}
+export const readCustomKeys = batchReader(keyOf);
 
 /** `dueAt` is its trigger's time, if that is ahead. Cleanup never looks at a key while a scope lists it. */
 export function saveCustomKey(
@@ -60,11 +45,11 @@ export function saveCustomKey(
   record: CustomKeyRecord,
   dueAt?: number,
 ): Promise<CustomKeyRecord> {
-  const key = keyOf(record);
+  const key = keyOf(record.projectId, record.customKey);
   const due = record.scope === undefined ? cleanupDue(services, dueAt) : undefined;
   return saveRecord(services, key, record, dueAttributes(due, key.pk));
 }
 
 export function deleteCustomKey(services: Services, record: CustomKeyRecord): Promise<void> {
-  return deleteRecord(services, keyOf(record), record);
+  return deleteRecord(services, keyOf(record.projectId, record.customKey), record);
 }

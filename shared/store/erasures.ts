@@ -1,10 +1,10 @@
+import { filterStored, deleteItems, putItems } from "./batches.ts";
 import { secondCallbackIdOf } from "../model/callback.ts";
 import type { ChunkedBlob } from "../model/stored.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { REPEATABLE_MS } from "../rules/timings/calls.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems, putItems, readItems } from "./batches.ts";
 import { blobsPartition, deleteBlob } from "./blobs.ts";
 import { executionsPartition } from "./executions.ts";
 import { deleteRecord, readRecord, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
@@ -22,10 +22,8 @@ export function erasedWith(projectId: string, triggerId: string): { relatedPk: s
 /** Its places in lines, its tickets and its bad news. */
 export async function deleteRowsNaming(services: Services, { projectId, id }: TriggerName): Promise<void> {
   const partition = erasedWith(projectId, id).relatedPk;
-  await deleteItems(
-    services,
-    await queryItems(services, { index: "related", partition, limit: ROWS_AT_ONCE }),
-  );
+  const rows = await queryItems(services, { index: "related", partition, limit: ROWS_AT_ONCE });
+  await deleteItems(services, rows);
 }
 
 export async function deleteExecutions(services: Services, name: TriggerName): Promise<void> {
@@ -69,10 +67,8 @@ const tombstoneKey = (projectId: string, name: string): TableKey => soleItem(`Z#
 /** Empty items under a hash of each name, kept for as long as a call can be repeated with its idempotency key. */
 export function markErased(services: Services, projectId: string, names: string[]): Promise<void> {
   const ttl = ttlAt(services.clock.now() + REPEATABLE_MS);
-  return putItems(
-    services,
-    [...new Set(names)].map((name) => toItem(tombstoneKey(projectId, name), {}, { ttl })),
-  );
+  const tombstones = [...new Set(names)].map((name) => toItem(tombstoneKey(projectId, name), {}, { ttl }));
+  return putItems(services, tombstones);
 }
 
 export async function readErased(
@@ -80,9 +76,5 @@ export async function readErased(
   projectId: string,
   names: string[],
 ): Promise<Set<string>> {
-  const tombstones = await readItems(
-    services,
-    names.map((name) => tombstoneKey(projectId, name)),
-  );
-  return new Set(names.filter((_, at) => tombstones[at]));
+  return new Set(await filterStored(services, names, (name) => tombstoneKey(projectId, name)));
 }

@@ -1,3 +1,4 @@
+import { sum } from "../runtime/collections.ts";
 import type { Backlog, BacklogState } from "../model/backlog.ts";
 import { type Account, accountInFlight, type Gate } from "../model/gate.ts";
 
@@ -28,11 +29,7 @@ function packed(accounts: Account[]): StoredGate["leases"] {
     ({ id, slots, until }) =>
       `${id}.${Math.floor(last - until).toString(36)}${slots === 1 ? "" : `.${slots}`}`,
   );
-  const all = accountInFlight(
-    "",
-    inFlight.reduce((total, { slots }) => total + slots, 0),
-    last,
-  );
+  const all = accountInFlight("", sum(inFlight.map(({ slots }) => slots)), last);
   return [...accounts.filter((account) => !isPackable(account)), { ...all, packed: texts.join(" ") }];
 }
 

@@ -1,3 +1,6 @@
+import { queryRecords, allShards, queryItems, shardOf } from "./queries.ts";
+import { batchReader } from "./records.ts";
+import { type Key, type Attributes, saveRecord, soleItem, toItem, ttlAt } from "./items.ts";
 import { type Backlog, nextLookAt } from "../model/backlog.ts";
 import { type Chunk, countOf, emptyGate, type Gate } from "../model/gate.ts";
 import { sortableTime } from "../model/stored.ts";
@@ -5,25 +8,22 @@ import { MINUTE_MS } from "../rules/durations.ts";
 import { STARTS_KEPT_MS } from "../rules/timings/gates.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import { putItems, readRecords } from "./batches.ts";
+import { putItems } from "./batches.ts";
 import { dueAttributes } from "./due-index.ts";
 import { fromStoredGate, type StoredGate, toStoredGate } from "./gate-items.ts";
-import { type Attributes, fromItem, saveRecord, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
-import { allShards, queryItems, shardOf } from "./queries.ts";
 
 const BACKLOG_SHARDS = 4;
 const CHUNKS_PER_READ = 12;
 
-const keyOf = (projectId: string, tag: string): TableKey => soleItem(`G#${projectId}#${tag}`);
+const keyOf = (projectId: string, tag: string): Key<StoredGate> => soleItem(`G#${projectId}#${tag}`);
 const logOf = ({ projectId, tag }: Gate): string => `H#${projectId}#${tag}`;
 const heldOf = (projectId: string): string => `held#${projectId}`;
 
+const readStoredGates = batchReader(keyOf);
+
 /** In the order of the tags. A tag that never had a gate gets an empty one. */
 export async function readGates(services: Services, projectId: string, tags: string[]): Promise<Gate[]> {
-  const stored = await readRecords<StoredGate>(
-    services,
-    tags.map((tag) => keyOf(projectId, tag)),
-  );
+  const stored = await readStoredGates(services, projectId, tags);
   return tags.map((tag, at) => (stored[at] ? fromStoredGate(stored[at]) : emptyGate(projectId, tag)));
 }
 
@@ -68,8 +68,7 @@ export function logSealed(services: Services, gate: Gate): Promise<void> {
 /** The first logged starts after a time, with the total before them. */
 export async function readLogAfter(services: Services, gate: Gate, time: number): Promise<Chunk> {
   const query = { partition: logOf(gate), limit: CHUNKS_PER_READ };
-  const items = await queryItems(services, { ...query, sortKey: [">", sortableTime(time)] });
-  const chunks = items.map((item) => fromItem<Chunk>(item));
+  const chunks = await queryRecords<Chunk>(services, { ...query, sortKey: [">", sortableTime(time)] });
   const logged = gate.sealed[0]?.totalBefore ?? gate.total - countOf(gate.recent);
   return { totalBefore: chunks[0]?.totalBefore ?? logged, starts: chunks.flatMap(({ starts }) => starts) };
 }

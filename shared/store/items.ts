@@ -15,6 +15,12 @@ export interface TableKey {
   sk: string;
 }
 
+/** The key of an item that holds a `T`. */
+export interface Key<T> extends TableKey {
+  /** Only for the compiler. */
+  readonly holds?: T;
+}
+
 /** What DynamoDB itself must see of a record. The rest travels as JSON in `doc`. */
 export type Attributes = Partial<Record<(typeof INDEXES)[IndexName]["partitionKey"], string>> & {
   dueAt?: number;
@@ -77,7 +83,7 @@ export async function readItem(services: Services, { pk, sk }: TableKey): Promis
   return item && isLive(services, item) ? item : undefined;
 }
 
-export async function readRecord<T>(services: Services, key: TableKey): Promise<T | undefined> {
+export async function readRecord<T>(services: Services, key: Key<T>): Promise<T | undefined> {
   const item = await readItem(services, key);
   return item && fromItem<T>(item);
 }

@@ -1,23 +1,15 @@
+import { filterStored, deleteItems, putItems } from "./batches.ts";
 import type { Gate } from "../model/gate.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems, putItems, readItems } from "./batches.ts";
 import { soleItem, toItem, ttlAt } from "./items.ts";
 
 /** The changes to a gate's count of jobs that the gate no longer lists itself. Each is `+` or `-`, and a slot's id. */
 
 const keyOf = ({ projectId, tag }: Gate, change: string) => soleItem(`J#${projectId}#${tag}#${change}`);
 
-export async function readLoggedChanges(
-  services: Services,
-  gate: Gate,
-  changes: string[],
-): Promise<string[]> {
-  const items = await readItems(
-    services,
-    changes.map((change) => keyOf(gate, change)),
-  );
-  return changes.filter((_, at) => items[at]);
+export function readLoggedChanges(services: Services, gate: Gate, changes: string[]): Promise<string[]> {
+  return filterStored(services, changes, (change) => keyOf(gate, change));
 }
 
 /** A `+` stays for as long as its job runs. The `-` that replaces it only has to outlast a slow executor. */

@@ -1,8 +1,8 @@
+import { filterStored, deleteItems, putItems } from "./batches.ts";
 import { isFairMarker, isMarker, type Row, type RowName } from "../model/line.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems, putItems, readItems } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
 import { deleteIfAsRead, fromItem, type TableItem, type TableKey, toItem, updateItem } from "./items.ts";
 import { queryItems } from "./queries.ts";
@@ -43,11 +43,9 @@ export async function writeRows(services: Services, projectId: string, rows: Row
 }
 
 export async function deleteRows(services: Services, projectId: string, rows: RowName[]): Promise<void> {
+  const plainKeys = rows.filter((row) => !isFairMarker(row)).map((row) => keyOf(projectId, row));
   await allFinished([
-    deleteItems(
-      services,
-      rows.filter((row) => !isFairMarker(row)).map((row) => keyOf(projectId, row)),
-    ),
+    deleteItems(services, plainKeys),
     // One stays if its line was parked there again since it was read.
     mapConcurrently(rows.filter(isFairMarker), FAIR_MARKERS_AT_ONCE, (row) =>
       unlessRaceLost(deleteIfAsRead(services, keyOf(projectId, row), "stamp", row.stamp ?? 0)),
@@ -55,9 +53,8 @@ export async function deleteRows(services: Services, projectId: string, rows: Ro
   ]);
 }
 
-export async function findRows(services: Services, projectId: string, rows: RowName[]): Promise<boolean[]> {
-  const keys = rows.map((row) => keyOf(projectId, row));
-  return (await readItems(services, keys)).map(Boolean);
+export function findRows<T extends RowName>(services: Services, projectId: string, rows: T[]): Promise<T[]> {
+  return filterStored(services, rows, (row) => keyOf(projectId, row));
 }
 
 export async function readLine(
@@ -67,8 +64,8 @@ export async function readLine(
   limit: number,
   after?: string,
 ): Promise<Row[]> {
-  const sortKey = after === undefined ? undefined : ([">", after] as [">", string]);
-  const items = await queryItems(services, { partition: partitionOf(projectId, line), sortKey, limit });
+  const partition = partitionOf(projectId, line);
+  const items = await queryItems(services, { partition, sortKey: [">", after], limit });
   return items.map((item) => {
     const row = fromItem<Row>(item);
     const { stamp } = item as { stamp?: number };

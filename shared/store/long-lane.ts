@@ -1,6 +1,5 @@
+import { soleRecord } from "./records.ts";
 import type { Versioned } from "../model/stored.ts";
-import type { Services } from "../runtime/services.ts";
-import { readRecord, saveRecord, soleItem } from "./items.ts";
 
 /** Says that a Fargate task is starting or is reading the long lane's queue, so that no other need be started. */
 export interface LongLaneLease extends Versioned {
@@ -8,12 +7,7 @@ export interface LongLaneLease extends Versioned {
   until: number;
 }
 
-const KEY = soleItem("long-lane");
 
-export async function readLongLaneLease(services: Services): Promise<LongLaneLease> {
-  return (await readRecord<LongLaneLease>(services, KEY)) ?? { holder: "", until: 0 };
-}
+const lease = soleRecord<LongLaneLease>("long-lane", () => ({ holder: "", until: 0 }));
+export const { read: readLongLaneLease, save: saveLongLaneLease } = lease;
 
-export function saveLongLaneLease(services: Services, lease: LongLaneLease): Promise<LongLaneLease> {
-  return saveRecord(services, KEY, lease);
-}

@@ -1,10 +1,11 @@
+import { type Key, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
+import { remover } from "./records.ts";
 import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { type StoredPolicy, withDefaults } from "../rules/policy-fields.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems, readRecords } from "./batches.ts";
+import { readRecords } from "./batches.ts";
 import { dueAttributes } from "./due-index.ts";
-import { readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 import { allShards, queryListing, shardOf } from "./queries.ts";
 
 /** The policy of one exact tag, in a project that has too many for its configuration's document. */
@@ -28,7 +29,7 @@ function keyOf(projectId: string, tag: string): TableKey {
   return { pk: shardOf(`Y#${projectId}`, SHARDS, tag), sk: `${tag} ` };
 }
 
-const keyOfId = (projectId: string, id: string): TableKey => soleItem(`YI#${projectId}#${id}`);
+const keyOfId = (projectId: string, id: string): Key<{ tags: string[] } & Versioned> => soleItem(`YI#${projectId}#${id}`);
 
 async function readAt(services: Services, keys: TableKey[]): Promise<(PolicyItem | undefined)[]> {
   const items = await readRecords<PolicyItem>(services, keys);
@@ -40,10 +41,8 @@ export function readPolicyItems(
   projectId: string,
   tags: string[],
 ): Promise<(PolicyItem | undefined)[]> {
-  return readAt(
-    services,
-    tags.map((tag) => keyOf(projectId, tag)),
-  );
+  const keys = tags.map((tag) => keyOf(projectId, tag));
+  return readAt(services, keys);
 }
 
 /** Throws `LostRace`. */
@@ -63,11 +62,8 @@ export async function listPolicyItems(
 ): Promise<{ policies: StoredPolicy[]; resumeAfter?: string }> {
   const partitions = allShards(`Y#${projectId}`, SHARDS).map((key) => ({ key, end: `${prefix}~` }));
   const start = [prefix || " ", after ?? ""].sort()[1];
-  const { entries, resumeAfter } = await queryListing(
-    services,
-    { partitions, isAscending: true },
-    { after: start, limit },
-  );
+  const listing = { partitions, isAscending: true };
+  const { entries, resumeAfter } = await queryListing(services, listing, { after: start, limit });
   return { policies: (await readAt(services, entries)).flatMap((item) => item?.policy ?? []), resumeAfter };
 }
 
@@ -77,7 +73,7 @@ export async function readTagsOfPolicyId(
   projectId: string,
   id: string,
 ): Promise<string[]> {
-  return (await readRecord<{ tags: string[] }>(services, keyOfId(projectId, id)))?.tags ?? [];
+  return (await readRecord(services, keyOfId(projectId, id)))?.tags ?? [];
 }
 
 /** Only adds, so that two renames that race both stay findable. Throws `LostRace`. */
@@ -88,11 +84,9 @@ export async function addTagOfPolicyId(
   tag: string,
 ): Promise<void> {
   const key = keyOfId(projectId, id);
-  const known = await readRecord<{ tags: string[] } & Versioned>(services, key);
+  const known = await readRecord(services, key);
   const tags = [...(known?.tags ?? []).filter((other) => other !== tag), tag];
   await saveRecord(services, key, { ...known, tags: tags.slice(-MOST_TAGS_OF_ID) });
 }
 
-export function deletePolicyId(services: Services, projectId: string, id: string): Promise<void> {
-  return deleteItems(services, [keyOfId(projectId, id)]);
-}
+export const deletePolicyId = remover(keyOfId);

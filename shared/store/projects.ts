@@ -1,9 +1,10 @@
+import { type Listing, queryListing } from "./queries.ts";
+import { remover, reader } from "./records.ts";
+import { type Key, type Attributes, amendRecord, saveRecord, soleItem } from "./items.ts";
 import type { Key as KeyView } from "../contract/replies.ts";
 import type { Versioned } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems, readRecords } from "./batches.ts";
-import { type Attributes, amendRecord, readRecord, saveRecord, soleItem, type TableKey } from "./items.ts";
-import { queryListing } from "./queries.ts";
+import { readRecords } from "./batches.ts";
 
 export interface KeyRecord extends KeyView {
   hash: string;
@@ -27,23 +28,17 @@ export interface ProjectRecord extends Versioned {
 
 const ALL_PROJECTS = "projects";
 
-const keyOf = (id: string): TableKey => soleItem(`P#${id}`);
+const keyOf = (id: string): Key<ProjectRecord> => soleItem(`P#${id}`);
 const attributesOf = ({ id }: ProjectRecord): Attributes => ({ relatedPk: ALL_PROJECTS, order: id });
 
-export function readProject(services: Services, id: string): Promise<ProjectRecord | undefined> {
-  return readRecord(services, keyOf(id));
-}
+export const readProject = reader(keyOf);
 
 /** Those that exist, in order. */
 export async function readProjects(services: Services, ids: string[]): Promise<ProjectRecord[]> {
-  return (await readRecords<ProjectRecord>(services, ids.map(keyOf))).filter(
-    (project) => project !== undefined,
-  );
+  return (await readRecords(services, ids.map(keyOf))).filter((project) => project !== undefined);
 }
 
-export function deleteProjectRecord(services: Services, id: string): Promise<void> {
-  return deleteItems(services, [keyOf(id)]);
-}
+export const deleteProjectRecord = remover(keyOf);
 
 export function saveProject(services: Services, project: ProjectRecord): Promise<ProjectRecord> {
   return saveRecord(services, keyOf(project.id), project, attributesOf(project));
@@ -59,11 +54,7 @@ export async function readProjectIds(
   services: Services,
   range: { after?: string; limit: number },
 ): Promise<string[]> {
-  const partitions = [{ key: ALL_PROJECTS }];
-  const { entries } = await queryListing(
-    services,
-    { index: "related", partitions, isAscending: true },
-    range,
-  );
+  const listing: Listing = { index: "related", partitions: [{ key: ALL_PROJECTS }], isAscending: true };
+  const { entries } = await queryListing(services, listing, range);
   return entries.map(({ position }) => position);
 }

@@ -1,19 +1,11 @@
+import { queryRecords, queryItems } from "./queries.ts";
+import { reader } from "./records.ts";
+import { type Key, deleteRecord, saveRecord, soleItem, toItem, ttlAt } from "./items.ts";
 import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
 import { putItems } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
-import {
-  deleteRecord,
-  fromItem,
-  readRecord,
-  saveRecord,
-  soleItem,
-  type TableKey,
-  toItem,
-  ttlAt,
-} from "./items.ts";
-import { queryItems } from "./queries.ts";
 
 /** What QStash's protocol stores besides triggers and policies. */
 
@@ -32,22 +24,15 @@ export interface FirstPublish extends Versioned {
 }
 
 const groupsOf = (projectId: string): string => `QG#${projectId}`;
-const groupKey = (projectId: string, name: string): TableKey => ({ pk: groupsOf(projectId), sk: name });
-const publishKey = (projectId: string, hash: string): TableKey => soleItem(`QP#${projectId}#${hash}`);
+const groupKey = (projectId: string, name: string): Key<UrlGroup> => ({ pk: groupsOf(projectId), sk: name });
+const publishKey = (projectId: string, hash: string): Key<FirstPublish> => soleItem(`QP#${projectId}#${hash}`);
 const schedulesOf = (projectId: string): string => `QS#${projectId}`;
 const MOST_LISTED = 100_000;
 
-export function readUrlGroup(
-  services: Services,
-  projectId: string,
-  name: string,
-): Promise<UrlGroup | undefined> {
-  return readRecord(services, groupKey(projectId, name));
-}
+export const readUrlGroup = reader(groupKey);
 
-export async function readUrlGroups(services: Services, projectId: string): Promise<UrlGroup[]> {
-  const items = await queryItems(services, { partition: groupsOf(projectId), limit: MOST_LISTED });
-  return items.map((item) => fromItem<UrlGroup>(item));
+export function readUrlGroups(services: Services, projectId: string): Promise<UrlGroup[]> {
+  return queryRecords(services, { partition: groupsOf(projectId), limit: MOST_LISTED });
 }
 
 /** Removes a group that has no endpoint left. Throws `LostRace`. */
@@ -56,13 +41,7 @@ export async function saveUrlGroup(services: Services, projectId: string, group:
   await (group.endpoints.length > 0 ? saveRecord(services, key, group) : deleteRecord(services, key, group));
 }
 
-export function readFirstPublish(
-  services: Services,
-  projectId: string,
-  hash: string,
-): Promise<FirstPublish | undefined> {
-  return readRecord(services, publishKey(projectId, hash));
-}
+export const readFirstPublish = reader(publishKey);
 
 /** Throws `LostRace` while an earlier one lasts. */
 export function saveFirstPublish(

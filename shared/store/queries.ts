@@ -1,16 +1,17 @@
+import { fromItem, type TableItem, type TableKey } from "./items.ts";
 import { QueryCommand } from "@aws-sdk/lib-dynamodb";
 import { compareText } from "../runtime/collections.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import type { TableItem, TableKey } from "./items.ts";
 import { INDEXES, type IndexName, TABLE_KEYS } from "./table-schema.ts";
 
 export interface Query {
   /** An index lags and holds only keys. Without one, the read is strongly consistent. */
   index?: IndexName;
   partition: string;
+  /** A comparison with nothing leaves the whole partition. */
   sortKey?:
-    | [comparison: "<" | "<=" | ">" | ">=", value: string | number]
+    | [comparison: "<" | "<=" | ">" | ">=", value: string | undefined]
     | [comparison: "BETWEEN", first: number, last: number];
   descending?: boolean;
   limit: number;
@@ -21,7 +22,7 @@ export interface Query {
 /** Reads until it has `limit` items or there are no more, so a short result means the end. */
 export async function queryItems(services: Services, query: Query): Promise<TableItem[]> {
   const keys = query.index ? INDEXES[query.index] : TABLE_KEYS;
-  const [comparison, , last] = query.sortKey ?? [];
+  const [comparison, bound, last] = query.sortKey?.[1] === undefined ? [] : query.sortKey;
   const range = comparison === "BETWEEN" ? ":sort AND :last" : ":sort";
   const condition = `#partition = :partition${comparison ? ` AND #sort ${comparison} ${range}` : ""}`;
   const items: TableItem[] = [];
@@ -33,13 +34,10 @@ export async function queryItems(services: Services, query: Query): Promise<Tabl
         IndexName: query.index,
         ConsistentRead: !query.index,
         KeyConditionExpression: condition,
-        ExpressionAttributeNames: {
-          "#partition": keys.partitionKey,
-          ...(query.sortKey && { "#sort": keys.sortKey }),
-        },
+        ExpressionAttributeNames: { "#partition": keys.partitionKey, ...(comparison && { "#sort": keys.sortKey }) },
         ExpressionAttributeValues: {
           ":partition": query.partition,
-          ...(query.sortKey && { ":sort": query.sortKey[1] }),
+          ...(comparison && { ":sort": bound }),
           ...(comparison === "BETWEEN" && { ":last": last }),
         },
         ScanIndexForward: !query.descending,
@@ -51,6 +49,10 @@ export async function queryItems(services: Services, query: Query): Promise<Tabl
     resumeAfter = page.LastEvaluatedKey as TableKey | undefined;
   } while (resumeAfter && items.length < query.limit);
   return items;
+}
+
+export async function queryRecords<T>(services: Services, query: Query): Promise<T[]> {
+  return (await queryItems(services, query)).map((item) => fromItem<T>(item));
 }
 
 /** One index key takes 1,000 writes a second before it throttles the whole table, so busy ones are split. */
@@ -90,7 +92,7 @@ export async function queryListing(
   { after, limit }: ListRange,
 ): Promise<{ entries: ListEntry[]; resumeAfter?: string }> {
   const sortedBy = (index ? INDEXES[index] : TABLE_KEYS).sortKey;
-  const sortKey: Query["sortKey"] = after === undefined ? undefined : [isAscending ? ">" : "<", after];
+  const sortKey: Query["sortKey"] = [isAscending ? ">" : "<", after];
   const compare = (a: string, b: string): number => (isAscending ? compareText(a, b) : compareText(b, a));
   const read = async ({ key, end }: Listing["partitions"][number], count: number): Promise<ListEntry[]> => {
     const query = { index, partition: key, sortKey, descending: !isAscending, limit: count };

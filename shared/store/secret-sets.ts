@@ -1,9 +1,10 @@
+import { queryRecords } from "./queries.ts";
+import { remover, reader } from "./records.ts";
+import { type Key, deleteRecord, readRecord, saveRecord, soleItem, toItem } from "./items.ts";
 import type { SecretList, SecretOwner, SecretSet } from "../model/secrets.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems, putItems, readRecords } from "./batches.ts";
-import { deleteRecord, fromItem, readRecord, saveRecord, soleItem, type TableKey, toItem } from "./items.ts";
-import { queryItems } from "./queries.ts";
+import { putItems, readRecords } from "./batches.ts";
 
 /** A row of a project's list of credentials or signing secrets. It says which set holds the entry, if any does. */
 export interface SecretRow {
@@ -11,7 +12,7 @@ export interface SecretRow {
   owner: SecretOwner;
 }
 
-const setKey = (projectId: string, { kind, name }: SecretOwner): TableKey =>
+const setKey = (projectId: string, { kind, name }: SecretOwner): Key<SecretSet> =>
   soleItem(`V#${projectId}#${kind}#${kind === "origin" ? digest(name) : name}`);
 
 /** One of a project's two lists. */
@@ -21,7 +22,7 @@ export interface ListName {
 }
 
 const listPartition = ({ projectId, list }: ListName): string => `VL#${projectId}#${list}`;
-const rowKey = (name: ListName, id: string): TableKey => ({ pk: listPartition(name), sk: id });
+const rowKey = (name: ListName, id: string): Key<SecretRow> => ({ pk: listPartition(name), sk: id });
 
 const emptySet = (owner: SecretOwner): SecretSet => ({ owner, credentials: [], signingSecrets: [] });
 
@@ -30,7 +31,7 @@ export async function readSecretSet(
   projectId: string,
   owner: SecretOwner,
 ): Promise<SecretSet> {
-  return (await readRecord<SecretSet>(services, setKey(projectId, owner))) ?? emptySet(owner);
+  return (await readRecord(services, setKey(projectId, owner))) ?? emptySet(owner);
 }
 
 /** In the order of the owners. */
@@ -40,7 +41,7 @@ export async function readSecretSets(
   owners: SecretOwner[],
 ): Promise<SecretSet[]> {
   const keys = owners.map((owner) => setKey(projectId, owner));
-  const sets = await readRecords<SecretSet>(services, keys);
+  const sets = await readRecords(services, keys);
   return owners.map((owner, at) => sets[at] ?? emptySet(owner));
 }
 
@@ -55,29 +56,16 @@ export function putSecretRow(services: Services, name: ListName, row: SecretRow)
   return putItems(services, [toItem(rowKey(name, row.id), row, {})]);
 }
 
-export function readSecretRow(
-  services: Services,
-  name: ListName,
-  id: string,
-): Promise<SecretRow | undefined> {
-  return readRecord(services, rowKey(name, id));
-}
+export const readSecretRow = reader(rowKey);
 
-export function deleteSecretRow(services: Services, name: ListName, id: string): Promise<void> {
-  return deleteItems(services, [rowKey(name, id)]);
-}
+export const deleteSecretRow = remover(rowKey);
 
 /** Newest first. */
-export async function readSecretRows(
+export function readSecretRows(
   services: Services,
   name: ListName,
   { before, limit }: { before?: string; limit: number },
 ): Promise<SecretRow[]> {
-  const items = await queryItems(services, {
-    partition: listPartition(name),
-    sortKey: before === undefined ? undefined : ["<", before],
-    descending: true,
-    limit,
-  });
-  return items.map((item) => fromItem<SecretRow>(item));
+  const partition = listPartition(name);
+  return queryRecords(services, { partition, sortKey: ["<", before], descending: true, limit });
 }

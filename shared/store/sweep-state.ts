@@ -1,7 +1,6 @@
+import { soleRecord } from "./records.ts";
 import type { Versioned } from "../model/stored.ts";
-import type { Services } from "../runtime/services.ts";
 import type { Cursors } from "./due-index.ts";
-import { readRecord, saveRecord, soleItem } from "./items.ts";
 import type { OverdueCursor } from "./overdue-triggers.ts";
 
 export interface Rearm {
@@ -17,12 +16,13 @@ export interface SweepState extends Versioned {
   rearm?: Rearm;
 }
 
-const KEY = soleItem("sweep");
 
-export async function readSweepState(services: Services): Promise<SweepState> {
-  return (await readRecord<SweepState>(services, KEY)) ?? { cursors: {} };
+/** How far the daily pass over long-waiting triggers has come. */
+interface TagRenewal extends Versioned {
+  cursor?: OverdueCursor;
+  finishedOnDay?: number;
 }
 
-export function saveSweepState(services: Services, state: SweepState): Promise<SweepState> {
-  return saveRecord(services, KEY, state);
-}
+export const sweepState = soleRecord<SweepState>("sweep", () => ({ cursors: {} }));
+export const tagRenewal = soleRecord<TagRenewal>("tag-renewal", () => ({}));
+

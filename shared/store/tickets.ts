@@ -1,7 +1,7 @@
+import { deleteItems, putItems } from "./batches.ts";
 import type { Ticket } from "../model/ticket.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
-import { deleteItems, putItems } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
 import { fromItem, readRecord, type TableKey, toItem, ttlAt } from "./items.ts";
 import { queryItems } from "./queries.ts";
@@ -19,8 +19,8 @@ export interface TicketRow {
 type TicketName = Pick<Ticket, "tags" | "position">;
 
 const partitionOf = (projectId: string, tag: string): string => `N#${projectId}#${tag}`;
-const keysOf = (projectId: string, { tags, position }: TicketName): TableKey[] =>
-  tags.map((tag) => ({ pk: partitionOf(projectId, tag), sk: position }));
+const keysOf = (projectId: string, tickets: TicketName[]): TableKey[] =>
+  tickets.flatMap(({ tags, position }) => tags.map((tag) => ({ pk: partitionOf(projectId, tag), sk: position })));
 
 export function writeTicketRows(
   services: Services,
@@ -30,21 +30,12 @@ export function writeTicketRows(
 ): Promise<void> {
   const row = { triggerId, changeId, writtenAt: services.clock.now() };
   const attributes = triggerId ? erasedWith(projectId, triggerId) : { ttl: ttlAt(row.writtenAt + DAY_MS) };
-  return putItems(
-    services,
-    tickets.flatMap((ticket) => keysOf(projectId, ticket)).map((key) => toItem(key, row, attributes)),
-  );
+  const items = keysOf(projectId, tickets).map((key) => toItem(key, row, attributes));
+  return putItems(services, items);
 }
 
-export function deleteTicketRows(
-  services: Services,
-  projectId: string,
-  tickets: TicketName[],
-): Promise<void> {
-  return deleteItems(
-    services,
-    tickets.flatMap((ticket) => keysOf(projectId, ticket)),
-  );
+export function deleteTicketRows(services: Services, projectId: string, tickets: TicketName[]): Promise<void> {
+  return deleteItems(services, keysOf(projectId, tickets));
 }
 
 /** The rows just before a position, nearest first. */

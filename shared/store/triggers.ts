@@ -1,20 +1,11 @@
+import { batchReader, reader } from "./records.ts";
+import { type Key, type Attributes, amendRecord, retentionMs, saveRecord, soleItem, ttlAt } from "./items.ts";
 import { awaitsOnlyErasure } from "../model/erasure.ts";
 import { hasEnded } from "../model/runs.ts";
 import { attentionAt, filteredOutcomeOf, type TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
-import { readRecords } from "./batches.ts";
 import { blobIdOf } from "./blobs.ts";
 import { type Due, dueAttributes } from "./due-index.ts";
-import {
-  type Attributes,
-  amendRecord,
-  readRecord,
-  retentionMs,
-  saveRecord,
-  soleItem,
-  type TableKey,
-  ttlAt,
-} from "./items.ts";
 import { executionListAttributes, triggerListAttributes } from "./list-keys.ts";
 import { pendingAttributes } from "./pending-index.ts";
 import { withTagRows } from "./tag-rows.ts";
@@ -24,7 +15,7 @@ export interface TriggerName {
   id: string;
 }
 
-export function triggerKey({ projectId, id }: TriggerName): TableKey {
+export function triggerKey({ projectId, id }: TriggerName): Key<TriggerRecord> {
   return soleItem(`T#${projectId}#${id}`);
 }
 
@@ -56,20 +47,9 @@ function attributesOf(services: Services, trigger: TriggerRecord): Attributes {
   };
 }
 
-export function readTrigger(services: Services, name: TriggerName): Promise<TriggerRecord | undefined> {
-  return readRecord(services, triggerKey(name));
-}
+export const readTrigger = reader(triggerKey);
 
-export function readTriggers(
-  services: Services,
-  projectId: string,
-  ids: string[],
-): Promise<(TriggerRecord | undefined)[]> {
-  return readRecords(
-    services,
-    ids.map((id) => triggerKey({ projectId, id })),
-  );
-}
+export const readTriggers = batchReader((projectId, id: string) => triggerKey({ projectId, id }));
 
 /** Throws `LostRace` unless the stored trigger is the version that this one was made from. */
 export async function saveTrigger<T extends TriggerRecord>(services: Services, changed: T): Promise<T> {

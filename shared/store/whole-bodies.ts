@@ -1,10 +1,11 @@
+import { reader } from "./records.ts";
+import { type Key, retentionMs, soleItem, toItem, ttlAt } from "./items.ts";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Blob } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
 import { putItems } from "./batches.ts";
 import { readBlob, writeBlob } from "./blobs.ts";
 import { erasedWith } from "./erasures.ts";
-import { readRecord, retentionMs, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
 import { type TriggerName, triggerKey } from "./triggers.ts";
 
 /** The whole body of one attempt's response. It counts as its trigger's, so erasing finds it. Writes are billed by size. */
@@ -28,7 +29,7 @@ export interface ExecutionAddress {
   attemptNumber: number;
 }
 
-const addressKey = (projectId: string, executionId: string): TableKey =>
+const addressKey = (projectId: string, executionId: string): Key<ExecutionAddress> =>
   soleItem(`XA#${projectId}#${executionId}`);
 
 export function putExecutionAddress(
@@ -44,10 +45,4 @@ export function putExecutionAddress(
   return putItems(services, [toItem(addressKey(projectId, executionId), address, attributes)]);
 }
 
-export function readExecutionAddress(
-  services: Services,
-  projectId: string,
-  executionId: string,
-): Promise<ExecutionAddress | undefined> {
-  return readRecord(services, addressKey(projectId, executionId));
-}
+export const readExecutionAddress = reader(addressKey);

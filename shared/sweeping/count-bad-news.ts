@@ -19,7 +19,7 @@ async function countRows(services: Services, state: AlertState, rows: BadNews[])
 }
 
 async function retireCounted(services: Services, state: AlertState): Promise<AlertState> {
-  if (state.counted) await retireBadNews(services, state.counted);
+  if (state.counted) await retireBadNews(services, state.counted.keys);
   return { ...state, counted: undefined };
 }
 

@@ -1,9 +1,9 @@
+import { sweepState, type SweepState } from "../store/sweep-state.ts";
 import { indexOldTriggers } from "../migrations/index-old-triggers.ts";
 import { SWEEP_CHORE_MS, SWEEP_WRAP_UP_MS } from "../rules/timings/wake-ups.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { retryRaces, unlessRaceLost } from "../store/races.ts";
-import { readSweepState, type SweepState, saveSweepState } from "../store/sweep-state.ts";
 import { forgetSpans } from "../wake-ups/wake.ts";
 import type { Duty } from "./duties/duty.ts";
 import { rearmAll } from "./duties/rearm.ts";
@@ -40,8 +40,8 @@ async function saveProgress(
   if (JSON.stringify(progress) === JSON.stringify({ cursors: read.cursors, rearm: read.rearm })) return;
   await retryRaces(services, async (isRepeat) => {
     if (isRepeat && !startsRearm) return;
-    const { version } = isRepeat ? await readSweepState(services) : read;
-    await saveSweepState(services, { ...progress, version });
+    const { version } = isRepeat ? await sweepState.read(services) : read;
+    await sweepState.save(services, { ...progress, version });
   });
 }
 
@@ -53,7 +53,7 @@ export async function sweep(
   const { clock } = services;
   const now = clock.now();
   const hasTime = (): boolean => remainingMs() > SWEEP_WRAP_UP_MS;
-  const stored = await readSweepState(services);
+  const stored = await sweepState.read(services);
   const state = startsRearm ? { cursors: {}, rearm: { since: now, cursors: {} } } : structuredClone(stored);
   if (startsRearm) forgetSpans(services);
   await allFinished(DUTIES.map((duty) => duty({ services, now, state, hasTime }))).finally(() => {

@@ -1,4 +1,4 @@
-import type { Waiter } from "../model/line.ts";
+import { isMarker, type Waiter } from "../model/line.ts";
 import type { PendingRecord, Place } from "../model/trigger.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { findRows, writeRows } from "../store/lines.ts";
@@ -7,6 +7,8 @@ import type { GateKeepers } from "./gate-keepers.ts";
 import { joinLines } from "./join-lines.ts";
 
 const tagsOf = (waiters: Place[]): string[] => waiters.flatMap(({ line }) => line);
+const placed = (triggers: PendingRecord[]) =>
+  triggers.flatMap((trigger) => (trigger.place ? [{ trigger, ...trigger.place }] : []));
 
 /** For waiters whose rows are gone, or about to be. They keep their due times, and so their places. */
 export async function rejoinLines(
@@ -14,7 +16,7 @@ export async function rejoinLines(
   projectId: string,
   triggers: PendingRecord[],
 ): Promise<void> {
-  const joiners = triggers.flatMap((trigger) => (trigger.place ? [{ trigger, ...trigger.place }] : []));
+  const joiners = placed(triggers);
   if (joiners.length > 0)
     await joinLines(keepers, await keepers.executor.configOf(projectId).recent(tagsOf(joiners)), joiners);
 }
@@ -29,25 +31,17 @@ export async function restorePlaces(
   triggers: PendingRecord[],
 ): Promise<void> {
   const { services } = keepers.executor;
-  const waiters = triggers.flatMap((trigger) => (trigger.place ? [{ trigger, ...trigger.place }] : []));
+  const waiters = placed(triggers);
   const config = await keepers.executor.configOf(projectId).recent(tagsOf(waiters));
-  const hasRow = await findRows(services, projectId, waiters);
-  const inLine = waiters.filter((_, at) => hasRow[at]);
+  const inLine = await findRows(services, projectId, waiters);
   const firsts = [...groupBy(inLine, ({ line }) => line.join()).values()].map(([first]) => {
     const { trigger, line, position, blockedBy } = first;
     const row: Waiter = { line, position, dueAt: trigger.next.at, triggerId: trigger.id, turn: trigger.turn };
     return line.length === 1 ? row : markerAt(services, config, blockedBy, row);
   });
-  await writeRows(
-    services,
-    projectId,
-    firsts.filter((row) => "parked" in row),
-  );
+  await writeRows(services, projectId, firsts.filter(isMarker));
   for (const keeper of await announceRows(keepers, config, firsts)) keeper.lookIn(0);
 
-  await rejoinLines(
-    keepers,
-    projectId,
-    waiters.filter((_, at) => !hasRow[at]).map(({ trigger }) => trigger),
-  );
+  const lost = waiters.filter((waiter) => !inLine.includes(waiter)).map(({ trigger }) => trigger);
+  await rejoinLines(keepers, projectId, lost);
 }

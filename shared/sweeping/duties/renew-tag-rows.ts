@@ -1,10 +1,10 @@
+import { tagRenewal } from "../../store/sweep-state.ts";
 import { isIndexed } from "../../migrations/index-old-triggers.ts";
 import { DAY_MS, HOUR_MS } from "../../rules/durations.ts";
 import { retentionMs } from "../../store/items.ts";
 import { pageOverdueTriggers } from "../../store/overdue-triggers.ts";
 import { inSpareCapacity } from "../../store/pacing.ts";
 import { unlessRaceLost } from "../../store/races.ts";
-import { readTagRenewal, saveTagRenewal } from "../../store/tag-renewal.ts";
 import { lacksTagRows } from "../../store/tag-rows.ts";
 import { relistTrigger } from "../../store/triggers.ts";
 import type { Duty } from "./duty.ts";
@@ -16,7 +16,7 @@ const RENEWING_MS = 6 * HOUR_MS;
 export const renewTagRows: Duty = async ({ services, now, hasTime }) => {
   const today = Math.floor(now / DAY_MS);
   if (now % DAY_MS >= RENEWING_MS) return;
-  let renewal = await readTagRenewal(services);
+  let renewal = await tagRenewal.read(services);
   while (renewal.finishedOnDay !== today && hasTime() && (await isIndexed(services))) {
     const dueBy = now - retentionMs(services);
     const { triggers, cursor } = await pageOverdueTriggers(services, { dueBy, cursor: renewal.cursor });
@@ -26,6 +26,6 @@ export const renewTagRows: Duty = async ({ services, now, hasTime }) => {
       (trigger) => unlessRaceLost(relistTrigger(services, trigger)),
     );
     const finishedOnDay = cursor ? undefined : today;
-    renewal = await saveTagRenewal(services, { ...renewal, cursor, finishedOnDay });
+    renewal = await tagRenewal.save(services, { ...renewal, cursor, finishedOnDay });
   }
 };
