@@ -32,7 +32,6 @@ export interface AwsClients {
   sts(): Promise<STSClient>;
 }
 
-
 /** Looks to the SDK like a retry that cost its whole quota, so that reporting its success fills the quota up. */
 const WHOLE_QUOTA = { getRetryCount: () => 0, getRetryDelay: () => 0, getRetryCost: () => Infinity };
 
@@ -81,7 +80,10 @@ export function createAwsClients(
     const sockets = new AwsSockets(clock);
     return tended(create(config(service, sockets)), sockets);
   };
-  const lazy = <C extends Client>(service: AwsService, load: () => Promise<new (config: ClientConfig) => C>) => {
+  const lazy = <C extends Client>(
+    service: AwsService,
+    load: () => Promise<new (config: ClientConfig) => C>,
+  ) => {
     let loaded: Promise<C> | undefined;
     return () => (loaded ??= load().then((Loaded) => client(service, (given) => new Loaded(given))));
   };

@@ -1,8 +1,8 @@
-import { remover } from "./records.ts";
-import { type Key, readRecord, saveRecord, ttlAt } from "./items.ts";
 import type { TokenState } from "../model/access-token.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
+import { type Key, readRecord, saveRecord, ttlAt } from "./items.ts";
+import { remover } from "./records.ts";
 
 /** `revision` is that of the credential. */
 export interface TokenName {
@@ -10,7 +10,10 @@ export interface TokenName {
   revision: string;
 }
 
-const keyOf = ({ projectId, revision }: TokenName): Key<TokenState> => ({ pk: `VT#${projectId}`, sk: revision });
+const keyOf = ({ projectId, revision }: TokenName): Key<TokenState> => ({
+  pk: `VT#${projectId}`,
+  sk: revision,
+});
 
 export async function readTokenState(services: Services, name: TokenName): Promise<TokenState> {
   return (await readRecord(services, keyOf(name))) ?? { refusals: 0 };

@@ -1,9 +1,9 @@
-import { type TableKey, type Key, deleteRecord, saveRecord, soleItem } from "./items.ts";
-import { reader } from "./records.ts";
 import type { AlertDraft, SealedAlert } from "../model/alert.ts";
 import type { Versioned } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
+import { deleteRecord, type Key, saveRecord, soleItem, type TableKey } from "./items.ts";
 import { queryListing } from "./queries.ts";
+import { reader } from "./records.ts";
 
 /** Where a project's next alert stands. The sweeper looks at every project that has one of these. */
 export interface AlertState extends Versioned {

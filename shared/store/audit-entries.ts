@@ -1,5 +1,3 @@
-import { remover, reader } from "./records.ts";
-import { type Key, deleteRecord, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 import type { AuditEntry } from "../contract/audit.ts";
 import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
@@ -7,7 +5,9 @@ import { REPEATABLE_MS } from "../rules/timings/calls.ts";
 import { digest, timeOfId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { readRecords } from "./batches.ts";
+import { deleteRecord, type Key, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 import { type ListRange, queryListing } from "./queries.ts";
+import { reader, remover } from "./records.ts";
 
 export type AuditRecord = Omit<AuditEntry, "at"> & Versioned;
 

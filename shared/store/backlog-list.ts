@@ -1,7 +1,7 @@
-import { type Query, queryItems } from "./queries.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems } from "./batches.ts";
 import { fromItem, type TableKey, toItem } from "./items.ts";
+import { type Query, queryItems } from "./queries.ts";
 
 /**
  * A project's backlogs, one row each. It is written before the gate has the backlog and deleted after,

@@ -1,4 +1,3 @@
-import { queryRecords, allShards, shardOf } from "./queries.ts";
 import type { BadNews } from "../model/alert.ts";
 import { sortableTime } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
@@ -7,6 +6,7 @@ import type { Services } from "../runtime/services.ts";
 import { deleteItems, putItems, readRecords } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
 import { soleItem, type TableKey, toItem, ttlAt } from "./items.ts";
+import { allShards, queryRecords, shardOf } from "./queries.ts";
 
 /** A target that is down makes a row for each request. */
 const SHARDS = 8;
@@ -33,7 +33,12 @@ export function readBadNews(
   shard: string,
   { before, resumeAfter, limit }: { before: number; resumeAfter?: TableKey; limit: number },
 ): Promise<BadNews[]> {
-  return queryRecords(services, { partition: shard, sortKey: ["<", sortableTime(before)], resumeAfter, limit });
+  return queryRecords(services, {
+    partition: shard,
+    sortKey: ["<", sortableTime(before)],
+    resumeAfter,
+    limit,
+  });
 }
 
 /** News may be written any number of times, so each piece that has been counted leaves a tombstone. */
@@ -48,7 +53,6 @@ export async function readUncounted(
   const tombstones = await readRecords(services, keys);
   return rows.filter((_, at) => !tombstones[at]);
 }
-
 
 /** What is left to do once rows have been counted. Safe to repeat. */
 export async function retireBadNews(services: Services, keys: TableKey[]): Promise<void> {

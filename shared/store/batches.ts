@@ -1,9 +1,18 @@
-import { type Key, fromItem, isLive, kindOf, readItem, soleItem, type TableItem, type TableKey } from "./items.ts";
 import { BatchGetCommand, BatchWriteCommand, type BatchWriteCommandInput } from "@aws-sdk/lib-dynamodb";
 import { STORAGE_FORMAT, stepsAfter } from "../migrations/steps/apply-steps.ts";
 import { inChunks } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
+import {
+  fromItem,
+  isLive,
+  type Key,
+  kindOf,
+  readItem,
+  soleItem,
+  type TableItem,
+  type TableKey,
+} from "./items.ts";
 import { backOff } from "./races.ts";
 
 const KEYS_PER_READ = 100;
@@ -54,7 +63,11 @@ export async function readItems(services: Services, keys: TableKey[]): Promise<(
 }
 
 /** Those of the names that have an item. */
-export async function filterStored<Name>(services: Services, names: Name[], keyOf: (name: Name) => TableKey): Promise<Name[]> {
+export async function filterStored<Name>(
+  services: Services,
+  names: Name[],
+  keyOf: (name: Name) => TableKey,
+): Promise<Name[]> {
   const items = await readItems(services, names.map(keyOf));
   return names.filter((_, at) => items[at]);
 }

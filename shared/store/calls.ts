@@ -1,10 +1,10 @@
-import { reader } from "./records.ts";
-import { type Key, deleteRecord, saveRecord, soleItem, ttlAt } from "./items.ts";
 import type { Blob, Versioned } from "../model/stored.ts";
 import { REPEATABLE_MS } from "../rules/timings/calls.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { blobIdOf, withJsonBlob } from "./blobs.ts";
+import { deleteRecord, type Key, saveRecord, soleItem, ttlAt } from "./items.ts";
+import { reader } from "./records.ts";
 
 /** A call that came with an idempotency key. It is written before anything else that the call does. */
 export interface CallRecord extends Versioned {
@@ -22,7 +22,8 @@ export interface CallRecord extends Versioned {
 
 type CallName = Pick<CallRecord, "projectId" | "idempotencyKey">;
 
-const keyOf = (call: CallName): Key<CallRecord> => soleItem(`I#${digest(call.projectId, call.idempotencyKey)}`);
+const keyOf = (call: CallName): Key<CallRecord> =>
+  soleItem(`I#${digest(call.projectId, call.idempotencyKey)}`);
 
 export const readCall = reader(keyOf);
 

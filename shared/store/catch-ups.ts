@@ -1,8 +1,8 @@
-import { reader } from "./records.ts";
-import { type Key, deleteRecord, saveRecord, soleItem, ttlAt } from "./items.ts";
 import type { Versioned } from "../model/stored.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
+import { deleteRecord, type Key, saveRecord, soleItem, ttlAt } from "./items.ts";
+import { reader } from "./records.ts";
 
 /** Says that an executor is working through a range of due times. It is named after its project, or is the cleanup's. */
 export interface CatchUpRecord extends Versioned {

@@ -42,7 +42,9 @@ export async function deleteIfOwnerless(services: Services, { pk, sk }: TableKey
     const due = cleanupDue(services, owner.dueAt);
     if (owner.ttl !== undefined) due.at = owner.ttl * 1000;
     const { bytes, relatedPk, order } = item;
-    await unlessRaceLost(saveRecord(services, key, record, { bytes, relatedPk, order, ...dueAttributes(due, pk) }));
+    await unlessRaceLost(
+      saveRecord(services, key, record, { bytes, relatedPk, order, ...dueAttributes(due, pk) }),
+    );
   } else if (isBlob) {
     await deleteBlob(services, record);
   } else {

@@ -1,11 +1,11 @@
-import { batchReader, reader } from "./records.ts";
-import { type Key, deleteRecord, saveRecord, soleItem } from "./items.ts";
 import type { Versioned } from "../model/stored.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { HOUR_MS } from "../rules/durations.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { cleanupDue, dueAttributes } from "./due-index.ts";
+import { deleteRecord, type Key, saveRecord, soleItem } from "./items.ts";
+import { batchReader, reader } from "./records.ts";
 
 /** Names the key's owner before that trigger exists, so that racing calls agree on one id. */
 export interface CustomKeyRecord extends Versioned {

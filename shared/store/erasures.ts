@@ -1,10 +1,10 @@
-import { filterStored, deleteItems, putItems } from "./batches.ts";
 import { secondCallbackIdOf } from "../model/callback.ts";
 import type { ChunkedBlob } from "../model/stored.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { REPEATABLE_MS } from "../rules/timings/calls.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
+import { deleteItems, filterStored, putItems } from "./batches.ts";
 import { blobsPartition, deleteBlob } from "./blobs.ts";
 import { executionsPartition } from "./executions.ts";
 import { deleteRecord, readRecord, soleItem, type TableKey, toItem, ttlAt } from "./items.ts";

@@ -1,6 +1,6 @@
-import { sum } from "../runtime/collections.ts";
 import type { Backlog, BacklogState } from "../model/backlog.ts";
 import { type Account, accountInFlight, type Gate } from "../model/gate.ts";
+import { sum } from "../runtime/collections.ts";
 
 /** A gate as its item holds it, under the names of format 1. Every write is billed by size, so accounts in flight are packed. */
 export interface StoredGate extends Omit<Gate, "accounts" | "backlog"> {

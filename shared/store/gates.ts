@@ -1,6 +1,3 @@
-import { queryRecords, allShards, queryItems, shardOf } from "./queries.ts";
-import { batchReader } from "./records.ts";
-import { type Key, type Attributes, saveRecord, soleItem, toItem, ttlAt } from "./items.ts";
 import { type Backlog, nextLookAt } from "../model/backlog.ts";
 import { type Chunk, countOf, emptyGate, type Gate } from "../model/gate.ts";
 import { sortableTime } from "../model/stored.ts";
@@ -11,6 +8,9 @@ import type { Services } from "../runtime/services.ts";
 import { putItems } from "./batches.ts";
 import { dueAttributes } from "./due-index.ts";
 import { fromStoredGate, type StoredGate, toStoredGate } from "./gate-items.ts";
+import { type Attributes, type Key, saveRecord, soleItem, toItem, ttlAt } from "./items.ts";
+import { allShards, queryItems, queryRecords, shardOf } from "./queries.ts";
+import { batchReader } from "./records.ts";
 
 const BACKLOG_SHARDS = 4;
 const CHUNKS_PER_READ = 12;

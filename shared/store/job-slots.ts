@@ -1,7 +1,7 @@
-import { filterStored, deleteItems, putItems } from "./batches.ts";
 import type { Gate } from "../model/gate.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
+import { deleteItems, filterStored, putItems } from "./batches.ts";
 import { soleItem, toItem, ttlAt } from "./items.ts";
 
 /** The changes to a gate's count of jobs that the gate no longer lists itself. Each is `+` or `-`, and a slot's id. */

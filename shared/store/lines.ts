@@ -1,8 +1,8 @@
-import { filterStored, deleteItems, putItems } from "./batches.ts";
 import { isFairMarker, isMarker, type Row, type RowName } from "../model/line.ts";
 import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
+import { deleteItems, filterStored, putItems } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
 import { deleteIfAsRead, fromItem, type TableItem, type TableKey, toItem, updateItem } from "./items.ts";
 import { queryItems } from "./queries.ts";

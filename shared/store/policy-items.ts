@@ -1,12 +1,12 @@
-import { type Key, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
-import { remover } from "./records.ts";
 import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { type StoredPolicy, withDefaults } from "../rules/policy-fields.ts";
 import type { Services } from "../runtime/services.ts";
 import { readRecords } from "./batches.ts";
 import { dueAttributes } from "./due-index.ts";
+import { type Key, readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 import { allShards, queryListing, shardOf } from "./queries.ts";
+import { remover } from "./records.ts";
 
 /** The policy of one exact tag, in a project that has too many for its configuration's document. */
 export interface PolicyItem extends Versioned {
@@ -29,7 +29,8 @@ function keyOf(projectId: string, tag: string): TableKey {
   return { pk: shardOf(`Y#${projectId}`, SHARDS, tag), sk: `${tag} ` };
 }
 
-const keyOfId = (projectId: string, id: string): Key<{ tags: string[] } & Versioned> => soleItem(`YI#${projectId}#${id}`);
+const keyOfId = (projectId: string, id: string): Key<{ tags: string[] } & Versioned> =>
+  soleItem(`YI#${projectId}#${id}`);
 
 async function readAt(services: Services, keys: TableKey[]): Promise<(PolicyItem | undefined)[]> {
   const items = await readRecords<PolicyItem>(services, keys);

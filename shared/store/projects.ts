@@ -1,10 +1,10 @@
-import { type Listing, queryListing } from "./queries.ts";
-import { remover, reader } from "./records.ts";
-import { type Key, type Attributes, amendRecord, saveRecord, soleItem } from "./items.ts";
 import type { Key as KeyView } from "../contract/replies.ts";
 import type { Versioned } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
 import { readRecords } from "./batches.ts";
+import { type Attributes, amendRecord, type Key, saveRecord, soleItem } from "./items.ts";
+import { type Listing, queryListing } from "./queries.ts";
+import { reader, remover } from "./records.ts";
 
 export interface KeyRecord extends KeyView {
   hash: string;

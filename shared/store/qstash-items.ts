@@ -1,11 +1,11 @@
-import { queryRecords, queryItems } from "./queries.ts";
-import { reader } from "./records.ts";
-import { type Key, deleteRecord, saveRecord, soleItem, toItem, ttlAt } from "./items.ts";
 import type { Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
 import { putItems } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
+import { deleteRecord, type Key, saveRecord, soleItem, toItem, ttlAt } from "./items.ts";
+import { queryItems, queryRecords } from "./queries.ts";
+import { reader } from "./records.ts";
 
 /** What QStash's protocol stores besides triggers and policies. */
 
@@ -25,7 +25,8 @@ export interface FirstPublish extends Versioned {
 
 const groupsOf = (projectId: string): string => `QG#${projectId}`;
 const groupKey = (projectId: string, name: string): Key<UrlGroup> => ({ pk: groupsOf(projectId), sk: name });
-const publishKey = (projectId: string, hash: string): Key<FirstPublish> => soleItem(`QP#${projectId}#${hash}`);
+const publishKey = (projectId: string, hash: string): Key<FirstPublish> =>
+  soleItem(`QP#${projectId}#${hash}`);
 const schedulesOf = (projectId: string): string => `QS#${projectId}`;
 const MOST_LISTED = 100_000;
 

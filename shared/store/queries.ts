@@ -1,8 +1,8 @@
-import { fromItem, type TableItem, type TableKey } from "./items.ts";
 import { QueryCommand } from "@aws-sdk/lib-dynamodb";
 import { compareText } from "../runtime/collections.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
+import { fromItem, type TableItem, type TableKey } from "./items.ts";
 import { INDEXES, type IndexName, TABLE_KEYS } from "./table-schema.ts";
 
 export interface Query {
@@ -34,7 +34,10 @@ export async function queryItems(services: Services, query: Query): Promise<Tabl
         IndexName: query.index,
         ConsistentRead: !query.index,
         KeyConditionExpression: condition,
-        ExpressionAttributeNames: { "#partition": keys.partitionKey, ...(comparison && { "#sort": keys.sortKey }) },
+        ExpressionAttributeNames: {
+          "#partition": keys.partitionKey,
+          ...(comparison && { "#sort": keys.sortKey }),
+        },
         ExpressionAttributeValues: {
           ":partition": query.partition,
           ...(comparison && { ":sort": bound }),

@@ -1,10 +1,10 @@
-import { queryRecords } from "./queries.ts";
-import { remover, reader } from "./records.ts";
-import { type Key, deleteRecord, readRecord, saveRecord, soleItem, toItem } from "./items.ts";
 import type { SecretList, SecretOwner, SecretSet } from "../model/secrets.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { putItems, readRecords } from "./batches.ts";
+import { deleteRecord, type Key, readRecord, saveRecord, soleItem, toItem } from "./items.ts";
+import { queryRecords } from "./queries.ts";
+import { reader, remover } from "./records.ts";
 
 /** A row of a project's list of credentials or signing secrets. It says which set holds the entry, if any does. */
 export interface SecretRow {

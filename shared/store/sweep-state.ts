@@ -1,7 +1,7 @@
-import { soleRecord } from "./records.ts";
 import type { Versioned } from "../model/stored.ts";
 import type { Cursors } from "./due-index.ts";
 import type { OverdueCursor } from "./overdue-triggers.ts";
+import { soleRecord } from "./records.ts";
 
 export interface Rearm {
   since: number;
@@ -16,7 +16,6 @@ export interface SweepState extends Versioned {
   rearm?: Rearm;
 }
 
-
 /** How far the daily pass over long-waiting triggers has come. */
 interface TagRenewal extends Versioned {
   cursor?: OverdueCursor;
@@ -25,4 +24,3 @@ interface TagRenewal extends Versioned {
 
 export const sweepState = soleRecord<SweepState>("sweep", () => ({ cursors: {} }));
 export const tagRenewal = soleRecord<TagRenewal>("tag-renewal", () => ({}));
-

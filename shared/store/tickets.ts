@@ -1,7 +1,7 @@
-import { deleteItems, putItems } from "./batches.ts";
 import type { Ticket } from "../model/ticket.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import type { Services } from "../runtime/services.ts";
+import { deleteItems, putItems } from "./batches.ts";
 import { erasedWith } from "./erasures.ts";
 import { fromItem, readRecord, type TableKey, toItem, ttlAt } from "./items.ts";
 import { queryItems } from "./queries.ts";
@@ -20,7 +20,9 @@ type TicketName = Pick<Ticket, "tags" | "position">;
 
 const partitionOf = (projectId: string, tag: string): string => `N#${projectId}#${tag}`;
 const keysOf = (projectId: string, tickets: TicketName[]): TableKey[] =>
-  tickets.flatMap(({ tags, position }) => tags.map((tag) => ({ pk: partitionOf(projectId, tag), sk: position })));
+  tickets.flatMap(({ tags, position }) =>
+    tags.map((tag) => ({ pk: partitionOf(projectId, tag), sk: position })),
+  );
 
 export function writeTicketRows(
   services: Services,
@@ -34,7 +36,11 @@ export function writeTicketRows(
   return putItems(services, items);
 }
 
-export function deleteTicketRows(services: Services, projectId: string, tickets: TicketName[]): Promise<void> {
+export function deleteTicketRows(
+  services: Services,
+  projectId: string,
+  tickets: TicketName[],
+): Promise<void> {
   return deleteItems(services, keysOf(projectId, tickets));
 }
 

@@ -2,7 +2,7 @@ import type { TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { instancesPartition, ownersPartition, projectShards } from "./list-keys.ts";
 import { type ListEntry, type Listing, type ListRange, queryListing } from "./queries.ts";
-import { type TriggerName, readTriggers } from "./triggers.ts";
+import { readTriggers, type TriggerName } from "./triggers.ts";
 
 const listingOf = (index: Listing["index"], keys: string[]): Listing => ({
   index,

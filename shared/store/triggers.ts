@@ -1,13 +1,13 @@
-import { batchReader, reader } from "./records.ts";
-import { type Key, type Attributes, amendRecord, retentionMs, saveRecord, soleItem, ttlAt } from "./items.ts";
 import { awaitsOnlyErasure } from "../model/erasure.ts";
 import { hasEnded } from "../model/runs.ts";
 import { attentionAt, filteredOutcomeOf, type TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { blobIdOf } from "./blobs.ts";
 import { type Due, dueAttributes } from "./due-index.ts";
+import { type Attributes, amendRecord, type Key, retentionMs, saveRecord, soleItem, ttlAt } from "./items.ts";
 import { executionListAttributes, triggerListAttributes } from "./list-keys.ts";
 import { pendingAttributes } from "./pending-index.ts";
+import { batchReader, reader } from "./records.ts";
 import { withTagRows } from "./tag-rows.ts";
 
 export interface TriggerName {

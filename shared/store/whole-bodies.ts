@@ -1,11 +1,11 @@
-import { reader } from "./records.ts";
-import { type Key, retentionMs, soleItem, toItem, ttlAt } from "./items.ts";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Blob } from "../model/stored.ts";
 import type { Services } from "../runtime/services.ts";
 import { putItems } from "./batches.ts";
 import { readBlob, writeBlob } from "./blobs.ts";
 import { erasedWith } from "./erasures.ts";
+import { type Key, retentionMs, soleItem, toItem, ttlAt } from "./items.ts";
+import { reader } from "./records.ts";
 import { type TriggerName, triggerKey } from "./triggers.ts";
 
 /** The whole body of one attempt's response. It counts as its trigger's, so erasing finds it. Writes are billed by size. */

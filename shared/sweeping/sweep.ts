@@ -1,9 +1,9 @@
-import { sweepState, type SweepState } from "../store/sweep-state.ts";
 import { indexOldTriggers } from "../migrations/index-old-triggers.ts";
 import { SWEEP_CHORE_MS, SWEEP_WRAP_UP_MS } from "../rules/timings/wake-ups.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { retryRaces, unlessRaceLost } from "../store/races.ts";
+import { type SweepState, sweepState } from "../store/sweep-state.ts";
 import { forgetSpans } from "../wake-ups/wake.ts";
 import type { Duty } from "./duties/duty.ts";
 import { rearmAll } from "./duties/rearm.ts";

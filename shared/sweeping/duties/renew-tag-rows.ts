@@ -1,10 +1,10 @@
-import { tagRenewal } from "../../store/sweep-state.ts";
 import { isIndexed } from "../../migrations/index-old-triggers.ts";
 import { DAY_MS, HOUR_MS } from "../../rules/durations.ts";
 import { retentionMs } from "../../store/items.ts";
 import { pageOverdueTriggers } from "../../store/overdue-triggers.ts";
 import { inSpareCapacity } from "../../store/pacing.ts";
 import { unlessRaceLost } from "../../store/races.ts";
+import { tagRenewal } from "../../store/sweep-state.ts";
 import { lacksTagRows } from "../../store/tag-rows.ts";
 import { relistTrigger } from "../../store/triggers.ts";
 import type { Duty } from "./duty.ts";
