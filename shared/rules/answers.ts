@@ -71,20 +71,13 @@ export function answerOf(head: ResponseHead | undefined, at: number): Answer {
     says("duecall-retry", "false") ||
     says("webhook-delivery", "abort-message") ||
     (status === 489 && says("upstash-nonretryable-error", "true"));
-  const exactWaitMs = exactlyAskedMs(headers, at);
+  const answer = { at, kind, waitMs, exactWaitMs: exactlyAskedMs(headers, at), forbidsRetry };
   // GitHub answers 403 past its rate limits.
   const isPastLimit = status === 403 && (waitMs !== undefined || says("x-ratelimit-remaining", "0"));
   // Many APIs send the time of the reset with every response, so it says nothing about other failures.
   if (kind === "rateLimited" || isPastLimit)
-    return {
-      at,
-      kind: "rateLimited",
-      waitMs: waitMs ?? resetWaitMs(headers, at),
-      exactWaitMs,
-      isRefusal: true,
-      forbidsRetry,
-    };
-  return { at, kind, waitMs, exactWaitMs, isRefusal: status === 503 && waitMs !== undefined, forbidsRetry };
+    return { ...answer, kind: "rateLimited", waitMs: waitMs ?? resetWaitMs(headers, at), isRefusal: true };
+  return { ...answer, isRefusal: status === 503 && waitMs !== undefined };
 }
 
 /** Whether it counts toward a breaker. */

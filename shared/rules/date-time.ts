@@ -77,7 +77,8 @@ function readDay(text: string): number | undefined {
   return weekday && indexIn(WEEKDAYS, weekday) !== new Date(wallTime).getUTCDay() ? Number.NaN : wallTime;
 }
 
-function timeOfDayMs(time: Groups): number {
+/** From `hour`, `minute`, `second` and `half`, which is `a` or `p`. NaN if there is no such time. */
+export function timeOfDayMs(time: Groups): number {
   const [hour = 0, minute = 0, second = 0] = [time.hour, time.minute, time.second].map((n) => Number(n ?? 0));
   if (minute > 59 || second > 59 || (time.half && (hour < 1 || hour > 12))) return Number.NaN;
   const hourOfDay = time.half ? (hour % 12) + (time.half === "p" ? 12 : 0) : hour;

@@ -24,23 +24,24 @@ export interface FieldKind<Value, Stored = Value> {
   fromStored?(stored: Stored): Value;
 }
 
-function checked<Value>(schema: v.GenericSchema<unknown, Value>, value: unknown, name: string): Value {
-  const result = v.safeParse(schema, value);
-  if (!result.success) refuseField(name, result.issues[0].message);
-  return result.output;
+/** A kind whose text is read by `read`, and then checked like its JSON. */
+function kindOf<Value>(
+  schema: v.GenericSchema<unknown, Value>,
+  placeholder: string,
+  read: (given: string, name: string) => unknown,
+): FieldKind<Value> {
+  function fromText(given: string, name: string): Value {
+    const result = v.safeParse(schema, read(given, name));
+    return result.success ? result.output : refuseField(name, result.issues[0].message);
+  }
+  return { schema, headerSchema: v.string(), placeholder, fromText, toText: String };
 }
 
 export function text<Value extends string>(
   schema: v.GenericSchema<string, Value>,
   placeholder: string,
 ): FieldKind<Value> {
-  return {
-    schema,
-    headerSchema: schema,
-    placeholder,
-    fromText: (given, name) => checked(schema, given, name),
-    toText: String,
-  };
+  return { ...kindOf(schema, placeholder, (given) => given), headerSchema: schema };
 }
 
 export function choice<const Words extends readonly string[]>(choices: Words): FieldKind<Words[number]> {
@@ -70,15 +71,8 @@ export const FLAG: FieldKind<boolean> = {
 };
 
 export function count(min: number, max: number): FieldKind<number> {
-  const schema = integerIn(min, max);
-  return {
-    schema,
-    headerSchema: v.string(),
-    placeholder: "count",
-    fromText: (given, name) =>
-      checked(schema, /^\d+(\.00?)?$/.test(given.trim()) ? Number(given) : given, name),
-    toText: String,
-  };
+  const read = (given: string): unknown => (/^\d+(\.00?)?$/.test(given.trim()) ? Number(given) : given);
+  return kindOf(integerIn(min, max), "count", read);
 }
 
 const UNIT_SECONDS = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1 };
@@ -122,13 +116,7 @@ function secondsAsText(length: number): string {
 
 export function seconds(min: number, max: number): FieldKind<number> {
   const schema = integerIn(min, max, `must be whole seconds from ${min} to ${max} (${secondsAsText(max)})`);
-  return {
-    schema,
-    headerSchema: v.string(),
-    placeholder: "duration",
-    fromText: (given, name) => checked(schema, secondsIn(given, name), name),
-    toText: secondsAsText,
-  };
+  return { ...kindOf(schema, "duration", secondsIn), toText: secondsAsText };
 }
 
 export function secondsList(maxLength: number, max: number): FieldKind<number[]> {
@@ -139,19 +127,11 @@ export function secondsList(maxLength: number, max: number): FieldKind<number[]>
     v.minLength(1, length),
     v.maxLength(maxLength, length),
   );
+  const read = (given: string, name: string): number[] =>
+    given.split(",").flatMap((part) => (part.trim() === "" ? [] : secondsIn(part, name)));
   return {
-    schema,
-    headerSchema: v.string(),
-    placeholder: "durations",
+    ...kindOf(schema, "durations", read),
     isList: true,
-    fromText(given, name) {
-      const parts = given.split(",").filter((part) => part.trim() !== "");
-      return checked(
-        schema,
-        parts.map((part) => secondsIn(part, name)),
-        name,
-      );
-    },
     toText: (lengths) => lengths.map(secondsAsText).join(", "),
   };
 }

@@ -1,4 +1,5 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "./durations.ts";
+import { timeOfDayMs } from "./date-time.ts";
+import { DAY_MS } from "./durations.ts";
 import { quote, refuseField } from "./refusal.ts";
 import { parseTimezone } from "./time-zones.ts";
 
@@ -25,13 +26,10 @@ const PART = new RegExp(
 );
 
 /** NaN if there is no such time. */
-function timeOfDayMs(text: string): number {
-  const [, hour, minute, half] = /^(\d+)(?::(\d+))? ?([AP])?/.exec(text.toUpperCase()) ?? [];
-  const [hours, minutes] = [Number(hour), Number(minute ?? 0)];
+function readTime(text: string): number {
+  const [, hour, minute, half] = /^(\d+)(?::(\d+))? ?([ap])?/.exec(text.toLowerCase()) ?? [];
   // `9-5` could end at five in the morning or in the afternoon.
-  if (minutes > 59 || (half ? hours < 1 || hours > 12 : minute === undefined)) return Number.NaN;
-  const ms = (half ? (hours % 12) + (half === "P" ? 12 : 0) : hours) * HOUR_MS + minutes * MINUTE_MS;
-  return ms <= DAY_MS ? ms : Number.NaN;
+  return minute || half ? timeOfDayMs({ hour, minute, half }) : Number.NaN;
 }
 
 const timeText = (ms: number): string => (ms === DAY_MS ? "24:00" : new Date(ms).toISOString().slice(11, 16));
@@ -68,7 +66,7 @@ export function parseHours(given: string, fieldName: string): Hours {
       days = awaitsTimes ? [...days, ...named] : named;
       hours.text += [...new Set([first, last])].map((day) => DAYS[day]?.slice(0, 3)).join("-");
     } else {
-      const [start, end] = [timeOfDayMs(from), timeOfDayMs(until)];
+      const [start, end] = [readTime(from), readTime(until)];
       if (!(start < DAY_MS && end >= 0))
         reject(`has ${quote(`${from}-${until}`)}, which is not two times of day`);
       if (start === end) reject("has a range that ends as it starts; a whole day is 00:00-24:00");

@@ -41,18 +41,18 @@ function field<Value>(
   return { ...kind, ...details };
 }
 
+/** Null is its default. */
+function nullable<Value>(schema: v.GenericSchema<Value>, check?: Kind<Value>["check"]): Kind<Value | null> {
+  return { schema: v.nullable(schema), default: null, check };
+}
+
 function count(maximum?: number): Kind<number | null> {
-  return {
-    schema: v.nullable(
-      v.pipe(v.number(), v.metadata({ type: "integer", minimum: 1, ...(maximum && { maximum }) })),
-    ),
-    default: null,
-    check(value, name) {
-      if (maximum && (value < 1 || value > maximum)) refuseField(name, `must be between 1 and ${maximum}`);
-      checkAtLeast(1, name, value);
-      if (!Number.isInteger(value)) refuseField(name, "must be a whole number");
-    },
-  };
+  const schema = v.pipe(v.number(), v.metadata({ type: "integer", minimum: 1, ...(maximum && { maximum }) }));
+  return nullable(schema, (value, name) => {
+    if (maximum && (value < 1 || value > maximum)) refuseField(name, `must be between 1 and ${maximum}`);
+    checkAtLeast(1, name, value);
+    if (!Number.isInteger(value)) refuseField(name, "must be a whole number");
+  });
 }
 
 function choice<const Words extends readonly string[]>(
@@ -62,44 +62,19 @@ function choice<const Words extends readonly string[]>(
   return { schema: v.picklist(words), default: fallback };
 }
 
-const SECONDS: Kind<number | null> = {
-  schema: v.nullable(v.pipe(v.number(), v.metadata({ minimum: 0 }))),
-  default: null,
-  check: (value, name) => checkAtLeast(0, name, value),
-};
+const SECONDS = nullable(v.pipe(v.number(), v.metadata({ minimum: 0 })), (value, name) =>
+  checkAtLeast(0, name, value),
+);
 
 const FLAG: Kind<boolean> = { schema: v.boolean(), default: false };
 
-const THROUGHPUT: Kind<Record<string, number> | null> = {
-  schema: v.nullable(ThroughputSchema),
-  default: null,
-  check: checkThroughput,
-};
+const Trimmed = v.pipe(v.string(), v.trim());
 
-const PATTERN: Kind<string | null> = {
-  schema: v.nullable(v.pipe(v.string(), v.trim())),
-  default: null,
-  check(pattern, name) {
-    if (patternPrefix(pattern) === undefined)
-      refuseField(name, "must be a pattern that ends in *, such as customer:*");
-    checkPolicyTag(pattern, name);
-  },
-};
-
-const DELAYS: Kind<number[] | null> = {
-  schema: v.nullable(RETRY_DELAYS.schema as v.GenericSchema<number[]>),
-  default: null,
-};
-
-const ON_410: Kind<"disable" | null> = { schema: v.nullable(v.picklist(["disable"])), default: null };
-
-const WEIGHT_SOURCE: Kind<string | null> = { ...PATTERN, check: parseWeightSource };
-
-const HOURS: Kind<string | null> = {
-  schema: v.nullable(v.pipe(v.string(), v.trim())),
-  default: null,
-  check: (hours, name) => void parseHours(hours, name),
-};
+const PATTERN = nullable(Trimmed, (pattern, name) => {
+  if (patternPrefix(pattern) === undefined)
+    refuseField(name, "must be a pattern that ends in *, such as customer:*");
+  checkPolicyTag(pattern, name);
+});
 
 const isSet = (value: unknown): boolean => value !== null;
 
@@ -108,7 +83,7 @@ const isSet = (value: unknown): boolean => value !== null;
  * from patterns and the API's schemas all come from here.
  */
 export const POLICY_FIELDS = {
-  throughput: field(THROUGHPUT, {
+  throughput: field(nullable(ThroughputSchema, checkThroughput), {
     description: 'The most starts in each sliding window, such as `{"1s": 5, "1h": 1000}`.',
     isEnough: isSet,
   }),
@@ -134,7 +109,7 @@ export const POLICY_FIELDS = {
     description: "The longest wait of `exponential`.",
     goesWith: "retryStrategy",
   }),
-  retryDelaysSeconds: field(DELAYS, {
+  retryDelaysSeconds: field(nullable(RETRY_DELAYS.schema as v.GenericSchema<number[]>), {
     description: "The wait before each retry. Required with `list`. With more attempts, the last repeats.",
     goesWith: "retryStrategy",
   }),
@@ -151,7 +126,7 @@ export const POLICY_FIELDS = {
       "`retry` counts a 429 as a 5xx. `fail` leaves it to `retryOn`. `hold` stops the tag for as long as it asks.",
     isEnough: (on429) => on429 === "hold",
   }),
-  on410: field(ON_410, {
+  on410: field(nullable(v.picklist(["disable"])), {
     description: "With `disable`, a 410 is a dead letter, and holds the tag until someone releases it.",
     isEnough: isSet,
   }),
@@ -170,12 +145,12 @@ export const POLICY_FIELDS = {
     description: "The tag's triggers go one at a time, in order, each through all its retries.",
     isEnough: (ordered) => ordered,
   }),
-  hours: field(HOURS, {
+  hours: field(nullable(Trimmed, parseHours), {
     description:
       "When attempts may start, such as `MON-FRI 09:00-17:00`, in each trigger's zone unless one follows.",
     isEnough: isSet,
   }),
-  weightFrom: field(WEIGHT_SOURCE, {
+  weightFrom: field(nullable(Trimmed, parseWeightSource), {
     description:
       "Where an answer has its request's real weight: `body:usage.total_tokens` or `header:NAME`, or several joined by `+`.",
   }),

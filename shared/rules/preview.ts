@@ -1,3 +1,4 @@
+import { isoTime } from "./durations.ts";
 import { openingOf, refuseNeverOpen, timetableOf } from "./hours.ts";
 import { parseHours } from "./hours-syntax.ts";
 import type { PolicyIndex } from "./policy-resolution.ts";
@@ -17,16 +18,15 @@ export interface PreviewQuery
 
 /** A schedule that began earlier may have a run from before `from` that its spread still delays. */
 function timingOf(query: PreviewQuery, timezone: string | undefined, from: number, spreadMs: number): Timing {
-  if (query.startsAt === undefined || !isRecurring(query.scheduledAt))
-    return resolveTiming(query, from, String);
-  const startsAt = new Date(resolveTime(query.startsAt, timezone, from, "startsAt")).toISOString();
-  return resolveTiming({ ...query, startsAt }, from - spreadMs, String);
+  if (query.startsAt === undefined || !isRecurring(query.scheduledAt)) return resolveTiming(query, from);
+  const startsAt = isoTime(resolveTime(query.startsAt, timezone, from, "startsAt"));
+  return resolveTiming({ ...query, startsAt }, from - spreadMs);
 }
 
 /** When the runs after `from` would leave if it were scheduled then, earliest first. */
 export function previewRuns(query: PreviewQuery, now: number, policies?: PolicyIndex): number[] {
   const { customKey, triggerId: id = customKey, tags = [] } = query;
-  const timezone = zoneOf(query, String);
+  const timezone = zoneOf(query);
   const from = resolveTime(query.from ?? "now", timezone, now, "from");
   const spreadMs = (id && spreadMsOf(query.spreadSeconds, { customKey, id })) || 0;
   const timing = timingOf(query, timezone, from, spreadMs);

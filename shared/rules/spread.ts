@@ -8,14 +8,8 @@ export function spreadMsOf(
   { customKey, id }: { customKey?: string; id: string },
 ): number | undefined {
   if (!spreadSeconds) return undefined;
-  return (
-    (createHash("sha256")
-      .update(customKey ?? id)
-      .digest()
-      .readUIntBE(0, 6) %
-      spreadSeconds) *
-    SECOND_MS
-  );
+  const name = customKey ?? id;
+  return (createHash("sha256").update(name).digest().readUIntBE(0, 6) % spreadSeconds) * SECOND_MS;
 }
 
 /** How long after its time each run of a recurring trigger comes. */

@@ -37,7 +37,7 @@ export type Timing = SingleTime | RecurringTime;
 type NameOf = (field: FieldName) => string;
 
 /** What a trigger's times mean at `now`. Whether a past time still runs is left to the caller. */
-export function resolveTiming(input: TimingInput, now: number, nameOf: NameOf): Timing {
+export function resolveTiming(input: TimingInput, now: number, nameOf: NameOf = String): Timing {
   const { timing, refusal } = resolveStoredTiming(input, now, nameOf);
   if (refusal) throw refusal;
   return timing;
@@ -51,7 +51,7 @@ export function resolveTiming(input: TimingInput, now: number, nameOf: NameOf): 
 export function resolveStoredTiming(
   input: TimingInput,
   now: number,
-  nameOf: NameOf,
+  nameOf: NameOf = String,
 ): { timing: Timing; refusal?: unknown } {
   const { timing, fault } = resolveScheduledAt(input, now, nameOf);
   try {
@@ -90,15 +90,18 @@ export function resolveTime(
   return time;
 }
 
+/** For an edit that would make a single time of a recurring trigger, or the reverse. */
+export function refuseChangeOfKind(stored: { kind: string }, fieldName: string): never {
+  if (stored.kind !== "recurring") refuseField(fieldName, "must be a time, as the trigger is not recurring");
+  refuseField(fieldName, "must be cron(...), rate(...) or rrule(...), as the trigger is recurring");
+}
+
 export function namesZone(scheduledAt: string): boolean {
   return readSchedule(scheduledAt, "scheduledAt")?.timezone !== undefined;
 }
 
 /** The zone that is given, or that the schedule names. */
-export function zoneOf(
-  input: Pick<TimingInput, "scheduledAt" | "timezone">,
-  nameOf: NameOf,
-): string | undefined {
+export function zoneOf(input: TimingInput, nameOf: NameOf = String): string | undefined {
   const [zoneField, timeField] = [nameOf("timezone"), nameOf("scheduledAt")];
   const given = input.timezone === undefined ? undefined : parseTimezone(input.timezone, zoneField);
   const named = readSchedule(input.scheduledAt, timeField)?.timezone;

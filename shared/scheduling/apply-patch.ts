@@ -1,11 +1,12 @@
 import { MAX_FORWARDED_HEADER_BYTES } from "../contract/size-limits.ts";
-import { keepingTime, rescheduled } from "../model/edits.ts";
+import { keepingTime, rescheduled, shifted } from "../model/edits.ts";
 import { retimed } from "../model/retime.ts";
 import { hasEnded } from "../model/runs.ts";
 import {
   type Definition,
   type DeliveryRecord,
   isEditable,
+  type PendingRecord,
   type RecurringRecord,
   shownStatusOf,
   type TriggerRecord,
@@ -14,9 +15,14 @@ import { isoTime, optionalTime } from "../rules/durations.ts";
 import { refuseField } from "../rules/refusal.ts";
 import { spreadMsOf, spreadTime } from "../rules/spread.ts";
 import { addStep, MAX_YEARS_AHEAD, type TimeExpression } from "../rules/time-expression.ts";
-import { namesZone, resolveStoredTiming, resolveTiming, type SingleTime } from "../rules/timing.ts";
-import type { HeaderList, Method } from "../rules/trigger-input.ts";
-import { carriesBody } from "../rules/trigger-input.ts";
+import {
+  namesZone,
+  refuseChangeOfKind,
+  resolveStoredTiming,
+  resolveTiming,
+  type SingleTime,
+} from "../rules/timing.ts";
+import { carriesBody, type HeaderList, type Method } from "../rules/trigger-input.ts";
 import { type GivenFields, patchedDefinition } from "../rules/trigger-settings.ts";
 import { checkWeights, type Weights } from "../rules/weights.ts";
 import { ApiError } from "../runtime/errors.ts";
@@ -88,15 +94,12 @@ function definitionOf(stored: Definition, patch: Patch): Definition {
       `cannot be sent with ${method}${body ? "" : '. To remove the stored one, add "body": null'}`,
     );
   }
+  const weights = patch.weights ?? stored.weights?.filter(([tag]) => tags.includes(tag)) ?? [];
   return {
     ...stored,
     method,
     tags,
-    weights: checkWeights(
-      patch.weights ?? stored.weights?.filter(([tag]) => tags.includes(tag)) ?? [],
-      tags,
-      "weights",
-    ),
+    weights: checkWeights(weights, tags, "weights"),
     url: urlOf(stored.url, patch),
     headers: headersOf(stored.headers, patch),
   };
@@ -110,13 +113,8 @@ function patchedRecurring(trigger: RecurringRecord, patch: Patch, now: number): 
   const timezone = kept(patch.timezone, namesZone(scheduledAt) ? undefined : definition.timezone);
   const expiresAt = kept(patch.expiresAt, trigger.expiresAt);
   const startsAt = kept(patch.startsAt, optionalTime(definition.startsAt) ?? undefined);
-  const { timing, refusal } = resolveStoredTiming(
-    { scheduledAt, timezone, expiresAt, startsAt },
-    now,
-    String,
-  );
-  if (timing.kind !== "recurring")
-    refuseField("scheduledAt", "must be cron(...), rate(...) or rrule(...), as the trigger is recurring");
+  const { timing, refusal } = resolveStoredTiming({ scheduledAt, timezone, expiresAt, startsAt }, now);
+  if (timing.kind !== "recurring") refuseChangeOfKind(trigger, "scheduledAt");
   if (refusal && (patch.scheduledAt || patch.expiresAt || patch.startsAt)) throw refusal;
   return {
     ...trigger,
@@ -141,13 +139,8 @@ function patchedDelivery(trigger: DeliveryRecord, patch: Patch, now: number): De
   const definition = definitionOf(trigger.definition, patch);
   const { scheduledAt = isoTime(trigger.scheduledAt), runMissed } = patch;
   const timezone = kept(patch.timezone, definition.timezone);
-  const given = resolveTiming(
-    { scheduledAt, timezone, expiresAt: patch.expiresAt ?? undefined },
-    now,
-    String,
-  );
-  if (given.kind === "recurring")
-    refuseField("scheduledAt", "must be a time, as the trigger is not recurring");
+  const given = resolveTiming({ scheduledAt, timezone, expiresAt: patch.expiresAt ?? undefined }, now);
+  if (given.kind === "recurring") refuseChangeOfKind(trigger, "scheduledAt");
   const timing = withSpread(trigger, patch, given, now);
   const expiresAt = patch.expiresAt === undefined ? trigger.expiresAt : timing.expiresAt;
   const redefined = {
@@ -185,16 +178,14 @@ export function patched(trigger: TriggerRecord, patch: Patch, now: number): Trig
   return trigger.kind === "recurring" && edited.kind === "recurring" ? retimed(trigger, edited, now) : edited;
 }
 
-/** The time that a shift makes of another, in the trigger's zone. */
-export function shiftIn(
-  timezone: string | undefined,
-  { steps }: TimeExpression,
-  now: number,
-): (from: number) => number {
-  return (from) => {
+/** Moves its times by the steps, in its own zone. */
+export function shiftedBy({ steps }: TimeExpression, trigger: PendingRecord, now: number): TriggerRecord {
+  const { timezone } = trigger.definition;
+  const move = (from: number): number => {
     const at = steps.reduce((time, step) => addStep(time, step, timezone), from);
     if (at > addStep(now, { unit: "months", amount: 12 * MAX_YEARS_AHEAD }, timezone))
       refuseField("shift", `would take a trigger over ${MAX_YEARS_AHEAD} years ahead`);
     return at;
   };
+  return shifted(trigger, move, now);
 }

@@ -1,8 +1,9 @@
 import { type GivenTime, rescheduled, scheduled } from "../model/edits.ts";
 import { retimed } from "../model/retime.ts";
-import type { Definition, DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
+import { type Definition, type DeliveryRecord, isPending, type TriggerRecord } from "../model/trigger.ts";
 import { isMissed } from "../rules/missed-times.ts";
 import { runDelayMsOf } from "../rules/spread.ts";
+import { expiryOfRun } from "../rules/timing.ts";
 import type { Settings } from "../rules/trigger-fields.ts";
 import { editedSettings } from "../rules/trigger-settings.ts";
 import { newId } from "../runtime/ids.ts";
@@ -44,13 +45,24 @@ export function givenTimeOf(
   };
 }
 
+/** The call as if it had asked for no later time than `latestAt`. One that a pending `owner` has outranks the call's own. */
+function withinLatest(asked: Submission, owner?: TriggerRecord): Submission {
+  const { input, timing, settings } = asked;
+  const stored = input.customKey !== undefined && isPending(owner) ? owner.definition.latestAt : undefined;
+  const at = stored ?? settings.latestAt;
+  if (timing.kind !== "one-shot" || at === undefined || timing.at <= at) return asked;
+  const expiresAt =
+    input.expiresAt === undefined ? undefined : expiryOfRun(input.expiresAt, timing.timezone, at);
+  return { ...asked, timing: { ...timing, at, expiresAt } };
+}
+
 export function created(
   submission: Submission,
   name: { projectId: string; id: string },
   now: number,
   random: Random,
 ): TriggerRecord {
-  const { input, timing, declaredAs } = submission;
+  const { input, timing, declaredAs } = withinLatest(submission);
   const { customKey } = input;
   const common = {
     projectId: name.projectId,
@@ -66,11 +78,7 @@ export function created(
   };
   if (timing.kind === "recurring") {
     const spreadMs = runDelayMsOf(input, common);
-    const pending = {
-      id: newId(now + 1, random),
-      at: timing.firstRunAt + (spreadMs ?? 0),
-      isPaidFor: true,
-    } as const;
+    const at = timing.firstRunAt + (spreadMs ?? 0);
     return {
       ...common,
       kind: "recurring",
@@ -81,7 +89,7 @@ export function created(
       spreadMs,
       expiresAt: input.expiresAt,
       overlap: input.overlap && "skip",
-      pending,
+      pending: { id: newId(now + 1, random), at, isPaidFor: true },
     };
   }
   const { at, expiresAt } = timing;
@@ -98,8 +106,10 @@ export function created(
 }
 
 export function edited(trigger: TriggerRecord, submission: Submission, now: number): TriggerRecord {
-  const { input, timing, token, declaredAs } = spreadFor(submission, trigger);
-  const definition = definitionOf(submission, trigger.definition);
+  const { input, timing, token, declaredAs } = spreadFor(withinLatest(submission, trigger), trigger);
+  // A skipped trigger can be edited too, but its `latestAt` was for calls that are over.
+  const stored = isPending(trigger) ? trigger.definition : { ...trigger.definition, latestAt: undefined };
+  const definition = definitionOf(submission, stored);
   const common = { definition, definedBy: token, declaredAs, callerTraceId: input.callerTraceId };
   if (trigger.kind === "recurring" && timing.kind === "recurring") {
     const { schedule } = timing;

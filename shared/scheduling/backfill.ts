@@ -4,6 +4,7 @@ import { backfilledInstanceOf, withRecentRun } from "../model/recurrence.ts";
 import { scheduleOf } from "../model/runs.ts";
 import type { RecurringRecord, TriggerRecord } from "../model/trigger.ts";
 import type { Caller } from "../projects/projects.ts";
+import { isoTime } from "../rules/durations.ts";
 import { JUST_PAST_MS } from "../rules/missed-times.ts";
 import { resolveBound, resolvePeriod } from "../rules/periods.ts";
 import { refuse, refuseField } from "../rules/refusal.ts";
@@ -48,7 +49,7 @@ function runsIn(trigger: RecurringRecord, period: Backfill, now: number): number
   for (; run !== undefined && run <= Math.min(until, now); run = schedule.nextAfter(run)) {
     if (runs.length === MOST_RUNS) {
       refuse(
-        `since and until enclose over ${MOST_RUNS} runs. Backfill them in parts: the first ${MOST_RUNS} end before ${new Date(run).toISOString()}`,
+        `since and until enclose over ${MOST_RUNS} runs. Backfill them in parts: the first ${MOST_RUNS} end before ${isoTime(run)}`,
         "until",
       );
     }
@@ -94,10 +95,8 @@ async function makeInstances(
       });
       await order?.finish();
     } finally {
-      await wakeTriggers(
-        services,
-        stored.toSorted((a, b) => compareText(a.id, b.id)),
-      );
+      stored.sort((a, b) => compareText(a.id, b.id));
+      await wakeTriggers(services, stored);
     }
   });
 }

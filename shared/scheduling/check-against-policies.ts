@@ -26,18 +26,13 @@ export async function checkHoursMeet(
   projectId: string,
   subjects: Subject[],
 ): Promise<void> {
-  const policies = await policiesWithHours(
-    services,
-    projectId,
-    subjects.flatMap(({ tags }) => tags),
-  );
+  const tags = subjects.flatMap((subject) => subject.tags);
+  const policies = await policiesWithHours(services, projectId, tags);
   if (!policies?.hasHours) return;
-  for (const subject of subjects)
-    refuseNeverOpen(
-      timetableOf(policies, subject),
-      services.clock.now(),
-      subject.nameOf(subject.hours ? "hours" : "tags"),
-    );
+  for (const subject of subjects) {
+    const fieldName = subject.nameOf(subject.hours ? "hours" : "tags");
+    refuseNeverOpen(timetableOf(policies, subject), services.clock.now(), fieldName);
+  }
 }
 
 /** Refuses triggers that the policies would never let go. */
@@ -46,11 +41,7 @@ export async function checkAgainstPolicies(
   projectId: string,
   timed: TimedInput[],
 ): Promise<void> {
-  await checkWeightsFit(
-    services,
-    projectId,
-    timed.map(({ input }) => input),
-  );
   const subjects = timed.map(({ input, timing }) => ({ ...input, timezone: timing.timezone }));
+  await checkWeightsFit(services, projectId, subjects);
   await checkHoursMeet(services, projectId, subjects);
 }

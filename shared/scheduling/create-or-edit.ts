@@ -7,22 +7,12 @@ import { isNewlyNamed, saveCustomKey } from "../store/custom-keys.ts";
 import { LostRace, retryRaces } from "../store/races.ts";
 import { cancelRecord } from "../triggers/cancel.ts";
 import { logUnsent } from "../triggers/log-unsent.ts";
-import { saveEdit } from "../triggers/save-edit.ts";
-import { saveWaiting } from "../triggers/save-waiting.ts";
+import { saveEdit, saveWaiting } from "../triggers/save-waiting.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { created, edited } from "./apply-submission.ts";
-import { withinLatest, withoutSpentLatest } from "./latest-time.ts";
+import { findOwners, isOwnWork, needsNewTrigger, type Plan, requireEditable } from "./find-owners.ts";
 import { fenceOff } from "./move-custom-key.ts";
 import type { Budget } from "./quota-budget.ts";
-import type { Plan } from "./submissions.ts";
-import {
-  type Found,
-  findOwners,
-  isOwnWork,
-  needsNewTrigger,
-  requireEditable,
-  type Submission,
-} from "./submissions.ts";
 
 export interface Stored {
   trigger: TriggerRecord;
@@ -39,12 +29,8 @@ export interface Scheduling {
 const MOST_FORMER_OWNERS = 8;
 
 /** The key names an id first. Whoever gets there first creates that trigger, and the others edit it. */
-async function idForNewTrigger(
-  scheduling: Scheduling,
-  submission: Submission,
-  { key, owner, claimant, isIdTaken }: Found,
-): Promise<string> {
-  const { services, projectId } = scheduling;
+async function idForNewTrigger({ services, projectId }: Scheduling, plan: Plan): Promise<string> {
+  const { submission, key, owner, claimant, isIdTaken } = plan;
   const { customKey } = submission.input;
   if (customKey === undefined) return submission.id;
   const now = services.clock.now();
@@ -70,18 +56,13 @@ async function idForNewTrigger(
   return triggerId;
 }
 
-async function create(scheduling: Scheduling, submission: Submission, found: Found): Promise<TriggerRecord> {
+async function create(scheduling: Scheduling, plan: Plan): Promise<TriggerRecord> {
   const { services, projectId, budget } = scheduling;
   await budget.spendOne();
   try {
-    const id = await idForNewTrigger(scheduling, submission, found);
-    const trigger = created(
-      withinLatest(submission),
-      { projectId, id },
-      services.clock.now(),
-      services.random,
-    );
-    const saved = await saveWaiting(services, trigger, submission.input.request.body);
+    const id = await idForNewTrigger(scheduling, plan);
+    const trigger = created(plan.submission, { projectId, id }, services.clock.now(), services.random);
+    const saved = await saveWaiting(services, trigger, plan.submission.input.request.body);
     logUnsent(services, saved);
     return saved;
   } catch (error) {
@@ -90,15 +71,14 @@ async function create(scheduling: Scheduling, submission: Submission, found: Fou
   }
 }
 
-async function tryCreateOrEdit(scheduling: Scheduling, { submission, found }: Plan): Promise<Stored> {
-  if (needsNewTrigger(submission, found))
-    return { trigger: await create(scheduling, submission, found), operation: "schedule" };
-  const { owner, isUnchanged } = found;
+async function tryCreateOrEdit(scheduling: Scheduling, plan: Plan): Promise<Stored> {
+  if (needsNewTrigger(plan)) return { trigger: await create(scheduling, plan), operation: "schedule" };
+  const { submission, owner, isUnchanged } = plan;
   if (owner && isUnchanged) return { trigger: owner, operation: "unchanged" };
   if (!isOwnWork(submission, owner)) {
     const { services } = scheduling;
-    const before = requireEditable(submission, found);
-    const after = edited(withoutSpentLatest(before), withinLatest(submission, before), services.clock.now());
+    const before = requireEditable(plan);
+    const after = edited(before, submission, services.clock.now());
     const trigger = await saveEdit(services, before, after, submission.input.request.body);
     return { trigger, operation: "reschedule" };
   }
@@ -108,14 +88,12 @@ async function tryCreateOrEdit(scheduling: Scheduling, { submission, found }: Pl
 }
 
 /** Creates or edits the submission's trigger. The caller sends its wake-up. */
-export async function createOrEdit(scheduling: Scheduling, { submission, found }: Plan): Promise<Stored> {
+export async function createOrEdit(scheduling: Scheduling, plan: Plan): Promise<Stored> {
   const { services, projectId } = scheduling;
-  const { trigger, operation } = await retryRaces(services, async (isRepeat) => {
-    const [current = found] = isRepeat ? await findOwners(services, projectId, [submission], true) : [];
-    return tryCreateOrEdit(scheduling, { submission, found: current });
+  const stored = await retryRaces(services, async (isRepeat) => {
+    const [current = plan] = isRepeat ? await findOwners(services, projectId, [plan.submission], true) : [];
+    return tryCreateOrEdit(scheduling, current);
   });
-  return {
-    trigger: trigger.kind === "recurring" ? (await syncInstance(services, trigger)).trigger : trigger,
-    operation,
-  };
+  if (stored.trigger.kind !== "recurring") return stored;
+  return { ...stored, trigger: (await syncInstance(services, stored.trigger)).trigger };
 }

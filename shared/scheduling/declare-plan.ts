@@ -5,7 +5,8 @@ import type { Services } from "../runtime/services.ts";
 import { type CustomKeyRecord, ownerOf, readCustomKeys } from "../store/custom-keys.ts";
 import type { ScopeListing } from "../store/scopes.ts";
 import { readTriggers } from "../store/triggers.ts";
-import { type Found, findOwners, type Plan, type Submission } from "./submissions.ts";
+import { findOwners, type Plan } from "./find-owners.ts";
+import type { Submission } from "./submissions.ts";
 
 export interface DeclaredPlan extends Plan {
   customKey: string;
@@ -28,11 +29,8 @@ export function belongsToOtherScope({ input }: Submission, scope: string): ApiEr
   return new ApiError("Conflict", `${field} belongs to the scope ${JSON.stringify(scope)}`, { field });
 }
 
-function changeFor(
-  submission: Submission,
-  { key, owner, isUnchanged }: Found,
-  lastDeclaredAs: string | null | undefined,
-): DeclaredPlan["change"] {
+function changeFor(plan: Plan, lastDeclaredAs: string | null | undefined): DeclaredPlan["change"] {
+  const { submission, key, owner, isUnchanged } = plan;
   const wasDeclared = [owner?.declaredAs, lastDeclaredAs].includes(submission.declaredAs);
   if (submission.refusal && !wasDeclared) throw submission.refusal;
   if (submission.refusal) return "unchanged";
@@ -54,13 +52,11 @@ export async function planDeclaration(
   listing: ScopeListing,
   submissions: Submission[],
 ): Promise<Declaration> {
-  const owners = await findOwners(services, projectId, submissions, false);
-  const plans = submissions.map((submission, at): DeclaredPlan => {
-    const found = owners[at] ?? {};
-    const keyScope = found.key?.scope ?? scope;
-    if (keyScope !== scope) throw belongsToOtherScope(submission, keyScope);
-    const customKey = submission.input.customKey ?? "";
-    return { submission, found, customKey, change: changeFor(submission, found, listing.get(customKey)) };
+  const plans = (await findOwners(services, projectId, submissions, false)).map((plan): DeclaredPlan => {
+    const keyScope = plan.key?.scope ?? scope;
+    if (keyScope !== scope) throw belongsToOtherScope(plan.submission, keyScope);
+    const customKey = plan.submission.input.customKey ?? "";
+    return { ...plan, customKey, change: changeFor(plan, listing.get(customKey)) };
   });
 
   const listed = new Set(plans.map(({ customKey }) => customKey));

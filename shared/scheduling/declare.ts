@@ -21,16 +21,11 @@ import { answerCall, type Call } from "../triggers/idempotent-calls.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { checkAgainstPolicies } from "./check-against-policies.ts";
 import { type Declaration, planDeclaration, replyFor } from "./declare-plan.ts";
+import { needsNewTrigger } from "./find-owners.ts";
 import { Budget } from "./quota-budget.ts";
 import { claimKeys, dropKeys } from "./scope-keys.ts";
 import { storeSubmissions } from "./store-submissions.ts";
-import {
-  fingerprintOf,
-  needsNewTrigger,
-  type Submission,
-  submissionsOf,
-  withTimingOrRefusal,
-} from "./submissions.ts";
+import { fingerprintOf, type Submission, submissionsOf, withTimingOrRefusal } from "./submissions.ts";
 
 export interface Declare {
   scope: string;
@@ -39,9 +34,7 @@ export interface Declare {
 }
 
 function newTriggerCount({ plans }: Declaration): number {
-  return plans.filter(
-    ({ submission, found, change }) => change !== "unchanged" && needsNewTrigger(submission, found),
-  ).length;
+  return plans.filter((plan) => plan.change !== "unchanged" && needsNewTrigger(plan)).length;
 }
 
 /**
@@ -62,12 +55,8 @@ function leaseScope(
       throw new ApiError("Conflict", `Another /declare is running on the scope ${JSON.stringify(scope)}`);
     }
     const lastCall = own ?? { token: call.seed, seed: randomToken(services.random) };
-    const leased = await saveScope(services, {
-      ...record,
-      lastCall,
-      leasedUntil: now + API_TIMEOUT_SECONDS * 1000,
-    });
-    return { ...leased, lastCall };
+    const leasedUntil = now + API_TIMEOUT_SECONDS * 1000;
+    return { ...(await saveScope(services, { ...record, lastCall, leasedUntil })), lastCall };
   });
 }
 
@@ -114,10 +103,8 @@ async function apply(
       const plans = await claimKeys(services, record, declaration.plans);
       const changed = plans.filter(({ change }) => change !== "unchanged");
       await storeSubmissions(scheduling, changed);
-      const perhapsNeverWoken = plans.flatMap(({ change, customKey, submission, found }) =>
-        change === "unchanged" && before.get(customKey) !== submission.declaredAs && found.owner
-          ? [found.owner]
-          : [],
+      const perhapsNeverWoken = plans.flatMap(({ change, customKey, submission, owner }) =>
+        change === "unchanged" && before.get(customKey) !== submission.declaredAs ? (owner ?? []) : [],
       );
       await wakeTriggers(services, perhapsNeverWoken);
       await dropKeys(services, declaration.dropped);

@@ -1,7 +1,6 @@
 import type { Trigger } from "../contract/replies.ts";
-import { shifted } from "../model/edits.ts";
 import { hasEnded } from "../model/runs.ts";
-import { isPending, type PendingRecord, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
+import { isPending, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
 import { addStep, type TimeExpression } from "../rules/time-expression.ts";
 import { sum } from "../runtime/collections.ts";
 import type { Services } from "../runtime/services.ts";
@@ -10,10 +9,10 @@ import { createOwedCallback } from "../triggers/callbacks.ts";
 import { type ChangeCount, changeByFilter, type FilterCall } from "../triggers/change-by-filter.ts";
 import { requireTrigger } from "../triggers/find.ts";
 import { readView } from "../triggers/read-views.ts";
-import { saveEdit } from "../triggers/save-edit.ts";
+import { saveEdit } from "../triggers/save-waiting.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { type Patch, patched, shiftIn } from "./apply-patch.ts";
+import { type Patch, patched, shiftedBy } from "./apply-patch.ts";
 import { checkHoursMeet, checkWeightsFit } from "./check-against-policies.ts";
 import { moveCustomKey } from "./move-custom-key.ts";
 
@@ -68,13 +67,11 @@ export function shiftByFilter(
   call: FilterCall,
   shift: TimeExpression,
 ): Promise<ChangeCount> {
-  const moved = (trigger: PendingRecord, now: number): TriggerRecord =>
-    shifted(trigger, shiftIn(trigger.definition.timezone, shift, now), now);
   const isLastFirst = sum(shift.steps.map((step) => addStep(0, step, undefined))) > 0;
   return changeByFilter(services, call, {
     reordering: { tagsOf: ({ definition }) => definition.tags, isLastFirst },
     appliesTo: isPending,
-    check: moved,
-    apply: (trigger, now) => saveEdit(services, trigger, moved(trigger, now)),
+    check: (trigger, now) => shiftedBy(shift, trigger, now),
+    apply: (trigger, now) => saveEdit(services, trigger, shiftedBy(shift, trigger, now)),
   });
 }

@@ -23,12 +23,8 @@ export class Budget {
     const { projectId, quota } = this.#caller;
     if (quota === undefined) return;
     const inherited = paid?.token === seed ? paid.count : 0;
-    const taken = await takeQuota(
-      this.#services,
-      { projectId, at: now, token: seed },
-      inherited > 0 ? 0 : count,
-      quota,
-    );
+    const charge = { projectId, at: now, token: seed };
+    const taken = await takeQuota(this.#services, charge, inherited > 0 ? 0 : count, quota);
     if (!taken) throw quotaExceeded(count);
     this.#charges.push(taken);
     this.#taken += Math.max(taken.count, inherited);

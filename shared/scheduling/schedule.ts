@@ -10,18 +10,10 @@ import { retryRaces } from "../store/races.ts";
 import { answerCall, type Call } from "../triggers/idempotent-calls.ts";
 import { checkAgainstPolicies } from "./check-against-policies.ts";
 import type { Stored } from "./create-or-edit.ts";
+import { findOwners, isOwnWork, needsNewTrigger, requireEditable } from "./find-owners.ts";
 import { Budget } from "./quota-budget.ts";
 import { storeSubmissions } from "./store-submissions.ts";
-import {
-  findOwners,
-  fingerprintOf,
-  isOwnWork,
-  needsNewTrigger,
-  requireEditable,
-  type Submission,
-  submissionsOf,
-  withTimings,
-} from "./submissions.ts";
+import { fingerprintOf, type Submission, submissionsOf, withTimings } from "./submissions.ts";
 
 function nextTimeOf({ trigger, operation }: Stored, now: number): number {
   if (trigger.kind !== "recurring") {
@@ -41,22 +33,17 @@ export function storeTriggers(
 ): Promise<ScheduleReply[]> {
   const { projectId } = caller;
   const budget = new Budget(services, caller);
-  const scheduling = { services, projectId, budget };
   return budget.around(call, async () => {
     const plans = await retryRaces(services, async () => {
-      const owners = await findOwners(services, projectId, submissions, call.isRepeat);
-      const planned = submissions.map((submission, at) => ({ submission, found: owners[at] ?? {} }));
-      for (const { submission, found } of planned) {
-        if (submission.input.triggerId !== undefined && !isOwnWork(submission, found.owner))
-          requireEditable(submission, found);
+      const planned = await findOwners(services, projectId, submissions, call.isRepeat);
+      for (const plan of planned) {
+        const { submission, owner } = plan;
+        if (submission.input.triggerId !== undefined && !isOwnWork(submission, owner)) requireEditable(plan);
       }
-      await budget.take(
-        planned.filter(({ submission, found }) => needsNewTrigger(submission, found)).length,
-        call,
-      );
+      await budget.take(planned.filter(needsNewTrigger).length, call);
       return planned;
     });
-    return (await storeSubmissions(scheduling, plans)).map(({ trigger, operation }) => ({
+    return (await storeSubmissions({ services, projectId, budget }, plans)).map(({ trigger, operation }) => ({
       triggerId: trigger.id,
       scheduledAt: isoTime(nextTimeOf({ trigger, operation }, call.now)),
       operation,

@@ -10,7 +10,7 @@ import { stopRecurring } from "../triggers/cancel.ts";
 import { cancelDelivery } from "../triggers/cancel-runs.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { belongsToOtherScope, type DeclaredPlan, type Dropped } from "./declare-plan.ts";
-import { findOwners } from "./submissions.ts";
+import { findOwners } from "./find-owners.ts";
 
 const KEYS_AT_ONCE = 32;
 
@@ -30,8 +30,8 @@ export async function claimKeys(
   const claimed: CustomKeyRecord[] = [];
   const claim = async (plan: DeclaredPlan, isRepeat: boolean): Promise<DeclaredPlan> => {
     const { submission, customKey } = plan;
-    const [found = plan.found] = isRepeat ? await findOwners(services, projectId, [submission], false) : [];
-    if (found.key?.scope === scope) return { ...plan, found };
+    const [found = plan] = isRepeat ? await findOwners(services, projectId, [submission], false) : [];
+    if (found.key?.scope === scope) return { ...plan, ...found };
     if (found.key?.scope !== undefined) throw belongsToOtherScope(submission, found.key.scope);
     const named = found.key ?? {
       projectId,
@@ -41,7 +41,7 @@ export async function claimKeys(
     };
     const key = await saveCustomKey(services, { ...named, scope });
     claimed.push(key);
-    return { ...plan, found: { ...found, key } };
+    return { ...plan, ...found, key };
   };
   try {
     return await mapConcurrently(plans, KEYS_AT_ONCE, (plan) =>

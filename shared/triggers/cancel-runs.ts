@@ -1,15 +1,24 @@
 import { cancelled } from "../model/transitions.ts";
 import { type DeliveryRecord, isCancellable, type TriggerRecord } from "../model/trigger.ts";
+import { LEAVES_WITHIN_MS } from "../rules/timings/attempts.ts";
+import { sleepUntil } from "../runtime/clock.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { retryRaces } from "../store/races.ts";
 import { readInstances } from "../store/trigger-lists.ts";
-import type { TriggerName } from "../store/triggers.ts";
-import { readTrigger, saveTrigger } from "../store/triggers.ts";
-import { awaitClaimedRequest } from "./await-claimed.ts";
+import { readTrigger, saveTrigger, type TriggerName } from "../store/triggers.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 
 const CANCELS_AT_ONCE = 32;
+
+/**
+ * An attempt is claimed a moment before its time, and its executor does not read the trigger again. So a call that
+ * stops a trigger answers only once such a request has left. It gives the trigger as it was before.
+ */
+export async function awaitClaimedRequest({ clock }: Services, trigger: TriggerRecord): Promise<void> {
+  if (trigger.kind !== "recurring" && trigger.lease && trigger.execution)
+    await sleepUntil(clock, trigger.execution.startedAt + LEAVES_WITHIN_MS);
+}
 
 /** For a cancellable trigger that sends. Throws `LostRace`. */
 export async function cancelDelivery(services: Services, trigger: DeliveryRecord): Promise<DeliveryRecord> {

@@ -18,8 +18,7 @@ import { retryRaces } from "../store/races.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { cancelDelivery } from "./cancel-runs.ts";
-import type { ChangeCount, FilterCall } from "./change-by-filter.ts";
-import { changeByFilter } from "./change-by-filter.ts";
+import { type ChangeCount, changeByFilter, type FilterCall } from "./change-by-filter.ts";
 import { requireTrigger } from "./find.ts";
 import { readView } from "./read-views.ts";
 import { removeOutdated } from "./remove-outdated.ts";
@@ -37,32 +36,24 @@ export async function stopRecurring(
   return { trigger, lastLeavesAt };
 }
 
-async function cancelRecurring(services: Services, active: RecurringRecord): Promise<RecurringRecord> {
-  const { trigger, lastLeavesAt } = await stopRecurring(services, active);
-  await sleepUntil(services.clock, lastLeavesAt);
-  return trigger;
+/** For a cancellable trigger; a running attempt finishes, and no retry follows. Throws `LostRace`. */
+export async function cancelRecord(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
+  if (trigger.kind !== "recurring") return cancelDelivery(services, trigger);
+  const stopped = await stopRecurring(services, trigger);
+  await sleepUntil(services.clock, stopped.lastLeavesAt);
+  return stopped.trigger;
 }
 
-/** Tells the key, which outlives the trigger, that a later `/declare` should create it again. */
-function rememberCancel(services: Services, { projectId, id, customKey = "" }: TriggerRecord): Promise<void> {
-  return retryRaces(services, async () => {
+/** Also tells its key, which outlives the trigger, that a later `/declare` should create it again. */
+async function cancelByHand(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
+  const cancelled = await cancelRecord(services, trigger);
+  const { projectId, id, status, customKey } = cancelled;
+  if (status !== "cancelled" || customKey === undefined) return cancelled;
+  await retryRaces(services, async () => {
     const key = await readCustomKey(services, projectId, customKey);
     if (key?.triggerId === id && key.scope !== undefined)
       await saveCustomKey(services, { ...key, wasCancelled: true });
   });
-}
-
-/** For a cancellable trigger; a running attempt finishes, and no retry follows. Throws `LostRace`. */
-export function cancelRecord(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
-  return trigger.kind === "recurring"
-    ? cancelRecurring(services, trigger)
-    : cancelDelivery(services, trigger);
-}
-
-async function cancelByHand(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
-  const cancelled = await cancelRecord(services, trigger);
-  if (cancelled.status === "cancelled" && cancelled.customKey !== undefined)
-    await rememberCancel(services, cancelled);
   return cancelled;
 }
 
@@ -98,10 +89,8 @@ export async function cancelPending(
 }
 
 export async function cancelTrigger(services: Services, projectId: string, id: string): Promise<Trigger> {
-  return readView(
-    services,
-    await cancelFound(services, () => requireTrigger(services, projectId, id), isCancellable),
-  );
+  const find = (): Promise<TriggerRecord> => requireTrigger(services, projectId, id);
+  return readView(services, await cancelFound(services, find, isCancellable));
 }
 
 export function cancelByFilter(services: Services, call: FilterCall): Promise<ChangeCount> {

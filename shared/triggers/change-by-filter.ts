@@ -11,7 +11,7 @@ import { awaitSpareCapacity, SPARE_WORK_AT_ONCE } from "../store/pacing.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { matchesFilter, type TriggerFilter } from "./filter.ts";
+import { matchesFilter, type TriggerFilter, wantedOutcomeOf } from "./filter.ts";
 import { answerCall, type Call, isChangedBy, stampedBy } from "./idempotent-calls.ts";
 import { orderKeeperFor, type Reordering } from "./keep-order.ts";
 import { scanTriggers } from "./scan.ts";
@@ -71,7 +71,7 @@ function cursorAt({ changeId, now }: Progress, scanCursor: string | null): strin
 
 /** A trigger whose outcome came later did not match a filter for it then. */
 function couldMatchAt(trigger: TriggerRecord, filter: TriggerFilter, time: number): boolean {
-  const isByOutcome = trigger.kind !== "recurring" && (filter.outcome ?? filter.failedSince) !== undefined;
+  const isByOutcome = trigger.kind !== "recurring" && wantedOutcomeOf(filter) !== undefined;
   return trigger.createdAt <= time && !(isByOutcome && (trigger.execution?.endedAt ?? 0) > time);
 }
 
@@ -127,14 +127,8 @@ async function workOnPages<T extends TriggerRecord>(
   const oldestFirstUntil = reordering && !reordering.isLastFirst ? begunAt + 1 : undefined;
   const byKind = dryRun ? { "one-shot": 0, recurring: 0, instance: 0 } : undefined;
   const reply: ChangeCount = { count: 0, byKind, nextCursor: null };
-  for await (const page of scanTriggers(
-    services,
-    projectId,
-    filter,
-    scanCursor,
-    PAGE_SIZE,
-    oldestFirstUntil,
-  )) {
+  const pages = scanTriggers(services, projectId, filter, scanCursor, PAGE_SIZE, oldestFirstUntil);
+  for await (const page of pages) {
     const matches = page.matches.filter((trigger) => isChangedBy(trigger, call) || isMatch(trigger));
     try {
       for (const trigger of matches)

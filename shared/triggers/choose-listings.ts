@@ -7,7 +7,7 @@ import { pendingListing } from "../store/pending-index.ts";
 import type { Listing } from "../store/queries.ts";
 import { tagListing } from "../store/tag-rows.ts";
 import { LISTINGS, readIdsIfFew } from "../store/trigger-lists.ts";
-import { PENDING_STATUSES, type TriggerFilter } from "./filter.ts";
+import { PENDING_STATUSES, type TriggerFilter, wantedOutcomeOf } from "./filter.ts";
 
 /** Each listing here holds every trigger that the filter matches, and perhaps others. */
 
@@ -27,22 +27,6 @@ export function listingByName(projectId: string, filter: TriggerFilter): Listing
 
 export function listingByTag(projectId: string, { tag }: TriggerFilter): Listing | undefined {
   return tag === undefined || patternPrefix(tag) !== undefined ? undefined : tagListing(projectId, tag);
-}
-
-export async function requireTagListing(
-  services: Services,
-  projectId: string,
-  filter: TriggerFilter,
-): Promise<Listing> {
-  const listing = listingByTag(projectId, filter);
-  if (listing && (await isIndexed(services, projectId))) return listing;
-  throw new ApiError("Unavailable", "An upgrade is still indexing this project's triggers. Try again later");
-}
-
-export function listingByOutcome(projectId: string, filter: TriggerFilter): Listing | undefined {
-  return filter.outcome === "failed" || (filter.outcome === undefined && filter.failedSince !== undefined)
-    ? LISTINGS.failed(projectId)
-    : undefined;
 }
 
 /** The only one that is sorted by due time. */
@@ -68,4 +52,28 @@ export async function readFewIds(
     if (ids) return ids;
   }
   return undefined;
+}
+
+/** The narrowest that is known to hold all the matches: a listing that is newest first, or some ids. */
+export async function chooseCandidates(
+  services: Services,
+  projectId: string,
+  filter: TriggerFilter,
+): Promise<Listing | string[]> {
+  const byTag = listingByTag(projectId, filter);
+  if (filter.staysInTag) {
+    if (byTag && (await isIndexed(services, projectId))) return byTag;
+    throw new ApiError(
+      "Unavailable",
+      "An upgrade is still indexing this project's triggers. Try again later",
+    );
+  }
+  const byName = listingByName(projectId, filter);
+  if (byName) return byName;
+  const byOutcome = wantedOutcomeOf(filter) === "failed" ? LISTINGS.failed(projectId) : undefined;
+  const byStatus = listingByStatus(projectId, filter, services.clock.now());
+  if (!(byTag || byStatus) || !(await isIndexed(services, projectId)))
+    return byOutcome ?? LISTINGS.all(projectId);
+  const few = (byOutcome || byStatus) && (await readFewIds(services, [byTag, byStatus]));
+  return few ?? byOutcome ?? byTag ?? LISTINGS.all(projectId);
 }

@@ -1,6 +1,5 @@
 import { blanked, blankFor } from "../model/erasure.ts";
-import type { RecurringRecord, TriggerRecord } from "../model/trigger.ts";
-import { attemptsOf } from "../model/trigger.ts";
+import { attemptsOf, type RecurringRecord, type TriggerRecord } from "../model/trigger.ts";
 import { CLAIMED_RUNS_LEAVE_MS } from "../rules/timings/attempts.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { allFinished } from "../runtime/concurrency.ts";
@@ -11,9 +10,8 @@ import { retryRaces } from "../store/races.ts";
 import { readInstances } from "../store/trigger-lists.ts";
 import { readTrigger, readTriggers, saveTrigger, type TriggerName } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { awaitClaimedRequest } from "./await-claimed.ts";
-import type { ChangeCount, FilterCall } from "./change-by-filter.ts";
-import { changeByFilter } from "./change-by-filter.ts";
+import { awaitClaimedRequest } from "./cancel-runs.ts";
+import { type ChangeCount, changeByFilter, type FilterCall } from "./change-by-filter.ts";
 import { requireTrigger } from "./find.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 
@@ -33,12 +31,13 @@ async function blankOut(services: Services, trigger: TriggerRecord): Promise<Tri
 /** A blank also takes the id of an instance that is named but not stored, so that a slow tick cannot create it. */
 async function eraseInstances(
   services: Services,
-  found: [TriggerName, TriggerRecord | undefined][],
+  names: TriggerName[],
+  stored: (TriggerRecord | undefined)[],
 ): Promise<void> {
   const blanks: TriggerRecord[] = [];
-  await inSpareCapacity(services, found, ([name, known]) =>
+  await inSpareCapacity(services, [...names.entries()], ([at, name]) =>
     retryRaces(services, async (isRepeat) => {
-      const instance = isRepeat ? await readTrigger(services, name) : known;
+      const instance = isRepeat ? await readTrigger(services, name) : stored[at];
       if (!instance) blanks.push(await saveTrigger(services, blankFor(name, services.clock.now())));
       else if (!instance.isErased) blanks.push(await blankOut(services, instance));
     }),
@@ -48,11 +47,8 @@ async function eraseInstances(
 export async function eraseNamedInstances(services: Services, trigger: RecurringRecord): Promise<void> {
   const { projectId, pending, recentRuns = [] } = trigger;
   const ids = [pending.id, ...recentRuns];
-  const instances = await readTriggers(services, projectId, ids);
-  await eraseInstances(
-    services,
-    ids.map((id, at) => [{ projectId, id }, instances[at]]),
-  );
+  const names = ids.map((id) => ({ projectId, id }));
+  await eraseInstances(services, names, await readTriggers(services, projectId, ids));
 }
 
 /** One page of those that the index knows. Returns where the next page starts, if there is one. */
@@ -62,10 +58,7 @@ export async function eraseListedInstances(
   after?: string,
 ): Promise<string | undefined> {
   const { triggers, resumeAfter } = await readInstances(services, recurring, after);
-  await eraseInstances(
-    services,
-    triggers.map((trigger) => [trigger, trigger]),
-  );
+  await eraseInstances(services, triggers, triggers);
   return resumeAfter;
 }
 

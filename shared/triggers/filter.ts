@@ -44,14 +44,18 @@ function hasFailedIn(trigger: TriggerRecord, since: number, until = Infinity): b
   return at >= since && at <= until;
 }
 
+export function wantedOutcomeOf({ outcome, failedSince }: TriggerFilter): TriggerFilter["outcome"] {
+  return outcome ?? (failedSince === undefined ? undefined : "failed");
+}
+
 export function matchesFilter(trigger: TriggerRecord, filter: TriggerFilter): boolean {
   const allows = <T>(wanted: T | undefined, actual: T): boolean => wanted === undefined || wanted === actual;
-  const { statuses, tag, failedSince, outcome = failedSince === undefined ? undefined : "failed" } = filter;
+  const { statuses, tag, failedSince } = filter;
   return (
     !trigger.isErased &&
     (statuses?.includes(shownStatusOf(trigger)) ?? true) &&
     allows<TriggerRecord["kind"]>(filter.kind, trigger.kind) &&
-    allows<string | null>(outcome, filteredOutcomeOf(trigger)) &&
+    allows<string | null>(wantedOutcomeOf(filter), filteredOutcomeOf(trigger)) &&
     allows(filter.customKey, trigger.customKey) &&
     allows(filter.recurringId, trigger.kind === "recurring" ? undefined : trigger.run?.recurringId) &&
     (tag === undefined || trigger.definition.tags.some((own) => policyCovers(tag, own))) &&

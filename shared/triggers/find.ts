@@ -1,5 +1,9 @@
-import type { DeliveryRecord, RecurringRecord, TriggerRecord } from "../model/trigger.ts";
-import { isUnfinished } from "../model/trigger.ts";
+import {
+  type DeliveryRecord,
+  isUnfinished,
+  type RecurringRecord,
+  type TriggerRecord,
+} from "../model/trigger.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { isId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";

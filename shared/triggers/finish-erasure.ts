@@ -51,8 +51,7 @@ async function forgetInKey(services: Services, { projectId, id, customKey }: Tri
 async function forgetInRecurring(services: Services, instance: DeliveryRecord): Promise<void> {
   const stored = await readRecurringOf(services, instance);
   if (!stored) return;
-  const { trigger } =
-    stored.pending.id === instance.id ? await syncInstance(services, stored) : { trigger: stored };
+  const trigger = stored.pending.id === instance.id ? (await syncInstance(services, stored)).trigger : stored;
   const changed = withoutInstance(trigger, instance.id, newId(services.clock.now(), services.random));
   if (changed) await saveTrigger(services, changed);
 }
@@ -80,8 +79,7 @@ export async function finishErasure(services: Services, blank: TriggerRecord): P
     forgetInKey,
   ])
     await remove(services, blank);
-  await (blank.kind === "recurring"
-    ? eraseAllInstances(services, blank)
-    : forgetInRecurring(services, blank));
+  if (blank.kind === "recurring") await eraseAllInstances(services, blank);
+  else await forgetInRecurring(services, blank);
   await deleteTrigger(services, blank);
 }

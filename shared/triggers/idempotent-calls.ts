@@ -60,9 +60,7 @@ function leaseCall<Checked, Reply>(
   return retryRaces(services, async () => {
     for (let waits = 1; ; waits++) {
       const earlier = await readCall(services, name);
-      if (earlier && earlier.fingerprint !== fingerprint) {
-        throw reusedIdempotencyKey();
-      }
+      if (earlier && earlier.fingerprint !== fingerprint) throw reusedIdempotencyKey();
       if (earlier?.reply) return { reply: await readJsonBlob<Reply>(services, earlier.reply) };
       if (earlier?.worker && earlier.worker.token !== token && earlier.worker.until > clock.now()) {
         await clock.sleep(WAIT_STEP_MS * Math.min(waits, 5));
@@ -71,11 +69,8 @@ function leaseCall<Checked, Reply>(
       const record = earlier ?? { ...name, fingerprint, now: clock.now(), seed: randomToken(random) };
       const checked = steps.check(record.now);
       const worker = { token, until: clock.now() + CALL_LEASE_MS };
-      return {
-        record: await saveCall(services, { ...record, worker }),
-        checked,
-        isRepeat: earlier !== undefined,
-      };
+      const leased = await saveCall(services, { ...record, worker });
+      return { record: leased, checked, isRepeat: earlier !== undefined };
     }
   });
 }

@@ -7,8 +7,10 @@ import { sleepUntil } from "../runtime/clock.ts";
 import { timeOfId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
+import { saveWithBody } from "../store/bodies.ts";
 import { mayHaveLanded } from "../store/races.ts";
 import { deleteTicketRows, writeTicketRows } from "../store/tickets.ts";
+import { saveTrigger } from "../store/triggers.ts";
 
 /** It keeps its position, and has begun if it had. */
 function withTicketOnlyFor<T extends DeliveryRecord>(trigger: T, tags: string[]): T {
@@ -23,11 +25,13 @@ function withTicketOnlyFor<T extends DeliveryRecord>(trigger: T, tags: string[])
 }
 
 /** Saves a trigger that was created, edited or replayed, with the ticket that its ordered tags call for. Throws `LostRace`. */
-export async function withTicket<T extends TriggerRecord>(
+export async function saveWithTicket<T extends TriggerRecord>(
   services: Services,
   trigger: T,
-  save: (trigger: T) => Promise<T>,
+  bytes?: Buffer,
 ): Promise<T> {
+  const save = (ticketed: T): Promise<T> =>
+    bytes ? saveWithBody(services, ticketed, bytes) : saveTrigger(services, ticketed);
   if (!isUnfinished(trigger)) return save(trigger);
   const { projectId, id: triggerId, replayedAt } = trigger;
   const tags = await orderedAmong(services, projectId, trigger.definition.tags);

@@ -29,13 +29,6 @@ function chainsOf<T>(triggers: T[], tagsOf: (trigger: T) => string[]): T[][] {
   return chains.map(({ members }) => members);
 }
 
-export interface OrderKeeper {
-  /** Stops the page's ordered tags. Returns its triggers as lists, each to be changed from its start. */
-  prepare(page: TriggerRecord[]): Promise<TriggerRecord[][]>;
-  /** Tags that only earlier calls stopped find out when their gates next look. */
-  finish(): Promise<void>;
-}
-
 /** A finished trigger's last replay no longer counts. */
 function rankOf(trigger: DeliveryRecord): Rank {
   return orderRankOf(trigger.next || trigger.lease ? trigger : { ...trigger, replayedAt: undefined });
@@ -50,14 +43,15 @@ export async function orderKeeperFor(
   projectId: string,
   changeId: string,
   reordering: Reordering | undefined,
-): Promise<OrderKeeper | undefined> {
+) {
   if (!reordering || !(await usesOrder(services, projectId))) return undefined;
   const { tagsOf, isLastFirst } = reordering;
   // It sorts before every rank.
   const position = `!${changeId}`;
   const stopped = new Set<string>();
   return {
-    async prepare(page) {
+    /** Stops the page's ordered tags. Returns its triggers as lists, each to be changed from its start. */
+    async prepare(page: TriggerRecord[]): Promise<TriggerRecord[][]> {
       const deliveries = page.filter((trigger) => trigger.kind !== "recurring");
       const unseen = [...new Set(deliveries.flatMap(tagsOf))].filter((tag) => !stopped.has(tag));
       const tags = await orderedAmong(services, projectId, unseen);
@@ -70,7 +64,8 @@ export async function orderKeeperFor(
         ...chainsOf(deliveries, (trigger) => tagsOf(trigger).filter((tag) => stopped.has(tag))),
       ];
     },
-    async finish() {
+    /** Tags that only earlier calls stopped find out when their gates next look. */
+    async finish(): Promise<void> {
       await deleteChange(services, projectId, changeId);
       await liftBarriers(services, projectId, [{ tags: [...stopped], position }]);
     },

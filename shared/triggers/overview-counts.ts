@@ -1,8 +1,7 @@
 import type { DeliveryRecord } from "../model/trigger.ts";
 import { lastReadConfig } from "../projects/config.ts";
 import { MINUTE_MS } from "../rules/durations.ts";
-import type { PolicyIndex } from "../rules/policy-resolution.ts";
-import { matchingPolicies } from "../rules/policy-resolution.ts";
+import { matchingPolicies, type PolicyIndex } from "../rules/policy-resolution.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";

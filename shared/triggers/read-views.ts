@@ -14,9 +14,7 @@ function latestCallbackIdOf(trigger: TriggerRecord): string | undefined {
 export async function readViews(services: Services, triggers: TriggerRecord[]): Promise<Trigger[]> {
   const ids = triggers.flatMap((trigger) => latestCallbackIdOf(trigger) ?? []);
   const callbacks = await readTriggers(services, triggers[0]?.projectId ?? "", ids);
-  const byId = new Map<string | undefined, TriggerRecord | undefined>(
-    ids.map((id, at) => [id, callbacks[at]]),
-  );
+  const byId = new Map(callbacks.map((callback) => [callback?.id, callback]));
   return triggers.map((trigger) => triggerView(trigger, byId.get(latestCallbackIdOf(trigger))));
 }
 

@@ -14,8 +14,7 @@ import { retryRaces } from "../store/races.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { createOwedCallback } from "./callbacks.ts";
-import type { ChangeCount, FilterCall } from "./change-by-filter.ts";
-import { changeByFilter } from "./change-by-filter.ts";
+import { type ChangeCount, changeByFilter, type FilterCall } from "./change-by-filter.ts";
 import { readRecurringOf, requireTrigger } from "./find.ts";
 import { OverviewCounts } from "./overview-counts.ts";
 import { readView } from "./read-views.ts";
@@ -55,10 +54,8 @@ export async function replayTrigger(services: Services, projectId: string, id: s
     const trigger = await requireTrigger(services, projectId, id);
     if (!isReplayable(trigger)) {
       const rule = "Only a completed, expired, skipped or retrying trigger can be replayed";
-      throw new ApiError(
-        "Conflict",
-        `${rule}; this one is ${trigger.kind === "recurring" ? "recurring" : shownStatusOf(trigger)}`,
-      );
+      const state = trigger.kind === "recurring" ? "recurring" : shownStatusOf(trigger);
+      throw new ApiError("Conflict", `${rule}; this one is ${state}`);
     }
     firstTurn ??= trigger.turn;
     if (trigger.turn !== firstTurn && trigger.execution?.triggeredBy === "replay") {

@@ -1,7 +1,6 @@
 import { GateSession } from "../limits/gate-session.ts";
 import { spentTicketsOf } from "../model/follow-ups.ts";
-import type { Gate } from "../model/gate.ts";
-import { withLookAt } from "../model/gate.ts";
+import { type Gate, withLookAt } from "../model/gate.ts";
 import { shortPosition, type Ticket } from "../model/ticket.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";

@@ -14,7 +14,8 @@ import { wakeTriggers } from "../wake-ups/wake.ts";
 import { requireTrigger } from "./find.ts";
 import { answerCall, type Call, isChangedBy, stampedBy } from "./idempotent-calls.ts";
 import { readView } from "./read-views.ts";
-import { saveEdit } from "./save-edit.ts";
+import { isReplayable } from "./replay.ts";
+import { saveEdit } from "./save-waiting.ts";
 import { saveInstance, withQuotaFor } from "./sync-instance.ts";
 
 /** The recurring trigger names the instance first, so that a cancel, an erasure and the next run all know of it. */
@@ -50,15 +51,9 @@ function makeDue(services: Services, caller: Caller, id: string, call: Call): Pr
       if (trigger.next.at <= now) return trigger;
       return saveEdit(services, trigger, stampedBy(dueNow(trigger, now), call));
     }
-    const status = shownStatusOf(trigger);
-    const hint =
-      trigger.kind !== "recurring" && ["completed", "expired", "skipped"].includes(status)
-        ? ". Replay it instead"
-        : "";
-    throw new ApiError(
-      "Conflict",
-      `Only a pending or recurring trigger can be run now; this one is ${status}${hint}`,
-    );
+    const rule = "Only a pending or recurring trigger can be run now";
+    const hint = isReplayable(trigger) ? ". Replay it instead" : "";
+    throw new ApiError("Conflict", `${rule}; this one is ${shownStatusOf(trigger)}${hint}`);
   });
 }
 

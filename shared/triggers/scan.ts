@@ -1,43 +1,16 @@
 import { decodeCursor, encodeCursor } from "../contract/paging.ts";
-import { isIndexed } from "../migrations/index-old-triggers.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { inChunks } from "../runtime/collections.ts";
 import { idPrefixAt, isId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import type { Listing } from "../store/queries.ts";
-import { LISTINGS, readListedTriggers } from "../store/trigger-lists.ts";
+import { readListedTriggers } from "../store/trigger-lists.ts";
 import { readTriggers } from "../store/triggers.ts";
-import {
-  listingByName,
-  listingByOutcome,
-  listingByStatus,
-  listingByTag,
-  readFewIds,
-  requireTagListing,
-} from "./choose-listings.ts";
+import { chooseCandidates } from "./choose-listings.ts";
 import { matchesFilter, type TriggerFilter } from "./filter.ts";
 
-export interface ScannedPage {
+interface ScannedPage {
   matches: TriggerRecord[];
   nextCursor: string | null;
-}
-
-/** The narrowest that is known to hold all the matches: a listing that is newest first, or some ids. */
-async function chooseCandidates(
-  services: Services,
-  projectId: string,
-  filter: TriggerFilter,
-): Promise<Listing | string[]> {
-  if (filter.staysInTag) return requireTagListing(services, projectId, filter);
-  const byName = listingByName(projectId, filter);
-  if (byName) return byName;
-  const byOutcome = listingByOutcome(projectId, filter);
-  const byTag = listingByTag(projectId, filter);
-  const byStatus = listingByStatus(projectId, filter, services.clock.now());
-  if (!(byTag || byStatus) || !(await isIndexed(services, projectId)))
-    return byOutcome ?? LISTINGS.all(projectId);
-  const few = (byOutcome || byStatus) && (await readFewIds(services, [byTag, byStatus]));
-  return few ?? byOutcome ?? byTag ?? LISTINGS.all(projectId);
 }
 
 /** Reads a project's triggers, newest first by default, `pageSize` at a time, and yields those that match. */
@@ -53,9 +26,10 @@ export async function* scanTriggers(
   let after = decodeCursor(cursor, isId);
   const end = oldestFirstUntil === undefined ? undefined : idPrefixAt(oldestFirstUntil);
   if (filter.recurringId !== undefined && !isId(filter.recurringId)) return;
-  const isMatch = (trigger: TriggerRecord): boolean => matchesFilter(trigger, filter);
   const pageOf = (triggers: (TriggerRecord | undefined)[], resumeAfter?: string): ScannedPage => ({
-    matches: triggers.filter((trigger) => trigger !== undefined).filter(isMatch),
+    matches: triggers
+      .filter((trigger) => trigger !== undefined)
+      .filter((trigger) => matchesFilter(trigger, filter)),
     nextCursor: encodeCursor(resumeAfter),
   });
 

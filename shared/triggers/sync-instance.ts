@@ -11,8 +11,7 @@ import {
 } from "../model/recurrence.ts";
 import { waitsForHours } from "../model/sending-hours.ts";
 import { ended } from "../model/transitions.ts";
-import type { DeliveryRecord, RecurringRecord } from "../model/trigger.ts";
-import { isPending } from "../model/trigger.ts";
+import { type DeliveryRecord, isPending, type RecurringRecord } from "../model/trigger.ts";
 import { settleQuota, takeQuota } from "../projects/quota.ts";
 import { newId } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
@@ -106,10 +105,8 @@ async function followCancel(
 ): Promise<Recurring> {
   if (!owes(trigger, "instance")) return { trigger, instance: stored };
   const instance = stored ?? (await takePendingId(services, trigger));
-  await cancelRuns(services, [
-    instance,
-    ...(await readTriggers(services, trigger.projectId, trigger.recentRuns ?? [])),
-  ]);
+  const recent = await readTriggers(services, trigger.projectId, trigger.recentRuns ?? []);
+  await cancelRuns(services, [instance, ...recent]);
   await cancelListedRuns(services, trigger);
   return { trigger: await saveTrigger(services, settled(trigger)) };
 }
@@ -144,10 +141,8 @@ async function renameInstance(
 ): Promise<Recurring> {
   const now = services.clock.now();
   const id = newId(now, services.random);
-  const renamed = await saveTrigger(
-    services,
-    namingNext(withRecentRun(trigger, trigger.pending.id), { ...next, id }, now),
-  );
+  const named = namingNext(withRecentRun(trigger, trigger.pending.id), { ...next, id }, now);
+  const renamed = await saveTrigger(services, named);
   await wakeTriggers(services, [renamed]);
   return follow(services, renamed);
 }

@@ -6,9 +6,9 @@ import type { Services } from "../runtime/services.ts";
 import { dueTriggers } from "../store/due-index.ts";
 import { inSpareCapacity } from "../store/pacing.ts";
 import { persevere } from "../store/races.ts";
-import { readTrigger, readTriggers, saveTrigger } from "../store/triggers.ts";
+import { readTrigger, readTriggers } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
-import { withTicket } from "./issue-ticket.ts";
+import { saveWithTicket } from "./issue-ticket.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 import { scanByDueTime } from "./scan-by-due-time.ts";
 
@@ -31,7 +31,7 @@ export function issueMissingTicket(
     if (!isUnfinished(trigger)) return undefined;
     if (!lacksTicket(config, trigger)) return trigger;
     const unplaced = trigger.place ? keepingTime(trigger, services.clock.now()) : trigger;
-    const saved = await withTicket(services, unplaced, (ticketed) => saveTrigger(services, ticketed));
+    const saved = await saveWithTicket(services, unplaced);
     await removeOutdated(services, trigger, saved);
     if (trigger.place) await wakeTriggers(services, [saved]);
     return saved;
@@ -65,11 +65,8 @@ export function ticketOlderTriggers(services: Services, projectId: string, tags:
       );
       if (covered.length === 0) continue;
       const config = await readConfig(services, projectId, tagsIn(covered));
-      await inSpareCapacity(
-        services,
-        covered.filter((trigger) => lacksTicket(config, trigger)),
-        (trigger) => issueMissingTicket(services, config, trigger),
-      );
+      const lacking = covered.filter((trigger) => lacksTicket(config, trigger));
+      await inSpareCapacity(services, lacking, (trigger) => issueMissingTicket(services, config, trigger));
     }
   });
 }

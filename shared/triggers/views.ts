@@ -59,6 +59,7 @@ function callbackOf(trigger: TriggerRecord, callback: TriggerRecord | undefined)
 /** Holds none of the target's secrets. `readViews` adds its callback, and `liveViewsOf` what a waiter waits for. */
 export function triggerView(trigger: TriggerRecord, callback?: TriggerRecord): Trigger {
   const { definition } = trigger;
+  const recurring = trigger.kind === "recurring" ? trigger : undefined;
   const delivery = trigger.kind === "recurring" ? undefined : trigger;
   return {
     id: trigger.id,
@@ -68,7 +69,7 @@ export function triggerView(trigger: TriggerRecord, callback?: TriggerRecord): T
     scheduledAt: isoTime(scheduledAtOf(trigger)),
     nextAttemptAt: optionalTime(trigger.status === "active" ? trigger.pending.at : delivery?.next?.at),
     expiresAt: optionalTime(delivery?.expiresAt),
-    cronExpiresAt: trigger.kind === "recurring" ? (trigger.expiresAt ?? null) : null,
+    cronExpiresAt: recurring?.expiresAt ?? null,
     attempts: delivery?.execution?.attemptNumber ?? 0,
     blockedBy: null,
     blockedReason: waitsForHours(trigger) ? "hours" : null,
@@ -83,14 +84,14 @@ export function triggerView(trigger: TriggerRecord, callback?: TriggerRecord): T
     weights: Object.fromEntries(definition.weights ?? []),
     customKey: trigger.customKey ?? null,
     ...shownSettings(definition, trigger),
-    startsAt: trigger.kind === "recurring" ? isoTime(startOf(trigger)) : null,
-    schedule: trigger.kind === "recurring" ? trigger.schedule : null,
-    remainingRuns: trigger.kind === "recurring" && definition.maxRuns ? remainingRunsOf(trigger) : null,
-    cron: trigger.kind === "recurring" ? cronOf(trigger.schedule) : null,
+    startsAt: optionalTime(recurring && startOf(recurring)),
+    schedule: recurring?.schedule ?? null,
+    remainingRuns: recurring && definition.maxRuns ? remainingRunsOf(recurring) : null,
+    cron: recurring ? cronOf(recurring.schedule) : null,
     timezone: definition.timezone ?? null,
     recurringId: delivery?.run?.recurringId ?? null,
-    overlap: trigger.kind === "recurring" ? (trigger.overlap ?? "allow") : null,
-    pausedUntil: optionalTime(trigger.kind === "recurring" ? trigger.pause?.until : undefined),
+    overlap: recurring ? (recurring.overlap ?? "allow") : null,
+    pausedUntil: optionalTime(recurring?.pause?.until),
     dismissedAt: optionalTime(dismissedAtOf(trigger)),
     missedRuns: delivery?.run?.missedRuns ?? null,
     callerTraceId: trigger.callerTraceId ?? null,

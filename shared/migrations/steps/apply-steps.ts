@@ -42,11 +42,8 @@ export function asStored(record: RunningTrigger & Partial<SharedGate>): { format
   if (isShared(record)) return undone(record, 1, "G");
   if (!record.oldAttempt) return { format: STORAGE_FORMAT, record };
   const { oldAttempt, ...current } = record;
-  return undone(
-    current,
-    runningAttemptOf(record) === oldAttempt.id ? oldAttempt.format : STORAGE_FORMAT,
-    "T",
-  );
+  const isStillRunning = runningAttemptOf(record) === oldAttempt.id;
+  return undone(current, isStillRunning ? oldAttempt.format : STORAGE_FORMAT, "T");
 }
 
 function undone(current: object, format: number, kind: string): { format: number; record: object } {
