@@ -95,8 +95,8 @@ async function makeInstances(
       });
       await order?.finish();
     } finally {
-      stored.sort((a, b) => compareText(a.id, b.id));
-      await wakeTriggers(services, stored);
+      const inOrder = stored.toSorted((a, b) => compareText(a.id, b.id));
+      await wakeTriggers(services, inOrder);
     }
   });
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { DeclareReply } from "../contract/replies.ts";
 import type { Caller } from "../projects/projects.ts";
 import { quotaExceeded, quotaRemaining } from "../projects/quota.ts";
@@ -6,12 +7,10 @@ import { ApiError } from "../runtime/errors.ts";
 import { digest } from "../runtime/ids.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
-import { discardBlob } from "../store/blobs.ts";
 import { retryRaces } from "../store/races.ts";
 import {
   readScope,
   readScopeListing,
-  type ScopeListing,
   type ScopeRecord,
   saveScope,
   saveScopeListing,
@@ -60,19 +59,6 @@ function leaseScope(
   });
 }
 
-async function relist(
-  services: Services,
-  record: ScopeRecord,
-  from: ScopeListing,
-  to: ScopeListing,
-): Promise<ScopeRecord> {
-  if (from.size === to.size && [...to].every(([key, fingerprint]) => from.get(key) === fingerprint))
-    return record;
-  const saved = await saveScopeListing(services, record, to);
-  await discardBlob(services, record.listing);
-  return saved;
-}
-
 async function apply(
   services: Services,
   caller: Caller,
@@ -99,7 +85,7 @@ async function apply(
         ...declaration.plans.map(({ customKey }) => [customKey, null] as const),
         ...before,
       ]);
-      record = await relist(services, record, before, during);
+      if (!isDeepStrictEqual(before, during)) record = await saveScopeListing(services, record, during);
       const plans = await claimKeys(services, record, declaration.plans);
       const changed = plans.filter(({ change }) => change !== "unchanged");
       await storeSubmissions(scheduling, changed);
@@ -111,7 +97,7 @@ async function apply(
       const after = new Map(
         plans.map(({ customKey, submission }) => [customKey, submission.declaredAs ?? null]),
       );
-      record = await relist(services, record, during, after);
+      if (!isDeepStrictEqual(during, after)) record = await saveScopeListing(services, record, after);
       return replyFor(declaration);
     });
   } finally {

@@ -60,7 +60,7 @@ export class Budget {
       await this.#close(this.#spent);
       return result;
     } catch (error) {
-      if (!call.canBeRepeated || (isRefusal(error) && !call.isRepeat)) await this.#close(this.#spent);
+      if (!call.notePaid || (isRefusal(error) && !call.isRepeat)) await this.#close(this.#spent);
       else await this.#leaveToRepeat(call);
       throw error;
     }
@@ -71,7 +71,7 @@ export class Budget {
    * If that fails the charge stays open, and a repeat finds it there.
    */
   async #leaveToRepeat(call: Call): Promise<void> {
-    if (this.#taken > 0 && (await call.notePaid({ token: call.seed, count: this.#taken })))
+    if (this.#taken > 0 && (await call.notePaid?.({ token: call.seed, count: this.#taken })))
       await this.#close(Infinity);
   }
 

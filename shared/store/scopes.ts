@@ -2,7 +2,7 @@ import type { Blob, Versioned } from "../model/stored.ts";
 import { DAY_MS } from "../rules/durations.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { blobIdOf, readJsonBlob, withJsonBlob } from "./blobs.ts";
+import { blobIdOf, discardBlob, readJsonBlob, withJsonBlob } from "./blobs.ts";
 import { readRecord, saveRecord, soleItem, type TableKey, ttlAt } from "./items.ts";
 
 export interface ScopeRecord extends Versioned {
@@ -35,14 +35,14 @@ export async function readScopeListing(services: Services, record: ScopeRecord):
   );
 }
 
-/** The caller discards the listing that this replaces. */
-export function saveScopeListing(
+/** Also discards the listing that this replaces. */
+export async function saveScopeListing(
   services: Services,
   record: ScopeRecord,
   keys: ScopeListing,
 ): Promise<ScopeRecord> {
-  if (keys.size === 0) return saveScope(services, { ...record, listing: undefined });
-  return withJsonBlob(services, keyOf(record), [...keys], (listing) =>
-    saveScope(services, { ...record, listing }),
-  );
+  const save = (listing?: Blob): Promise<ScopeRecord> => saveScope(services, { ...record, listing });
+  const saved = await (keys.size === 0 ? save() : withJsonBlob(services, keyOf(record), [...keys], save));
+  await discardBlob(services, record.listing);
+  return saved;
 }

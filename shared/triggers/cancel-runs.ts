@@ -4,9 +4,9 @@ import { LEAVES_WITHIN_MS } from "../rules/timings/attempts.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
-import { retryRaces } from "../store/races.ts";
 import { readInstances } from "../store/trigger-lists.ts";
-import { readTrigger, saveTrigger, type TriggerName } from "../store/triggers.ts";
+import { saveTrigger, type TriggerName } from "../store/triggers.ts";
+import { retryWithTrigger } from "./find.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 
 const CANCELS_AT_ONCE = 32;
@@ -39,8 +39,7 @@ export async function cancelRuns(
     trigger.status !== "skipped" &&
     !trigger.run?.isDetached;
   await mapConcurrently(instances.filter(isUnfinished), CANCELS_AT_ONCE, (known) =>
-    retryRaces(services, async (isRepeat) => {
-      const instance = isRepeat ? await readTrigger(services, known) : known;
+    retryWithTrigger(services, known, async (instance) => {
       if (isUnfinished(instance)) await cancelDelivery(services, instance);
     }),
   );

@@ -8,10 +8,9 @@ import { mapConcurrently } from "../runtime/concurrency.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { awaitSpareCapacity, SPARE_WORK_AT_ONCE } from "../store/pacing.ts";
-import { retryRaces } from "../store/races.ts";
-import { readTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { matchesFilter, type TriggerFilter, wantedOutcomeOf } from "./filter.ts";
+import { retryWithTrigger } from "./find.ts";
 import { answerCall, type Call, isChangedBy, stampedBy } from "./idempotent-calls.ts";
 import { orderKeeperFor, type Reordering } from "./keep-order.ts";
 import { scanTriggers } from "./scan.ts";
@@ -84,8 +83,7 @@ async function changeChains(
 ): Promise<number> {
   const changed: TriggerRecord[] = [];
   const changeOne = (known: TriggerRecord): Promise<TriggerRecord | undefined> =>
-    retryRaces(services, async (isRepeat) => {
-      const trigger = isRepeat ? await readTrigger(services, known) : known;
+    retryWithTrigger(services, known, async (trigger) => {
       if (!trigger || !isChangedBy(trigger, call)) return trigger && changeIfMatch(trigger);
       return trigger.kind === "recurring" ? (await syncInstance(services, trigger)).trigger : trigger;
     });

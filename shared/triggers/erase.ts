@@ -12,7 +12,7 @@ import { readTrigger, readTriggers, saveTrigger, type TriggerName } from "../sto
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { awaitClaimedRequest } from "./cancel-runs.ts";
 import { type ChangeCount, changeByFilter, type FilterCall } from "./change-by-filter.ts";
-import { requireTrigger } from "./find.ts";
+import { requireTrigger, retryWithTrigger } from "./find.ts";
 import { removeOutdated } from "./remove-outdated.ts";
 
 /** Blanks the trigger, and removes what the API would still show or an executor send. Throws `LostRace`. */
@@ -77,10 +77,9 @@ async function eraseRecord(services: Services, trigger: TriggerRecord): Promise<
 
 export async function eraseTrigger(services: Services, projectId: string, id: string): Promise<void> {
   const known = await requireTrigger(services, projectId, id);
-  const blank = await retryRaces(services, async (isRepeat) => {
-    const trigger = isRepeat ? await readTrigger(services, known) : known;
-    return trigger && !trigger.isErased ? eraseRecord(services, trigger) : trigger;
-  });
+  const blank = await retryWithTrigger(services, known, async (trigger) =>
+    trigger && !trigger.isErased ? eraseRecord(services, trigger) : trigger,
+  );
   if (blank) await wakeTriggers(services, [blank]);
 }
 

@@ -7,6 +7,7 @@ import {
 import { ApiError } from "../runtime/errors.ts";
 import { isId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
+import { retryRaces } from "../store/races.ts";
 import { readTrigger, readTriggers } from "../store/triggers.ts";
 
 export async function requireTrigger(
@@ -20,6 +21,17 @@ export async function requireTrigger(
   const isHidden = tag !== undefined && !trigger?.definition.tags.includes(tag);
   if (!trigger || trigger.isErased || isHidden) throw new ApiError("NotFound", "Trigger not found");
   return trigger;
+}
+
+/** Repeats a step until it wins: first on the trigger at hand, then on what is stored by then. */
+export function retryWithTrigger<T>(
+  services: Services,
+  known: TriggerRecord,
+  step: (trigger: TriggerRecord | undefined) => Promise<T>,
+): Promise<T> {
+  return retryRaces(services, async (isRepeat) =>
+    step(isRepeat ? await readTrigger(services, known) : known),
+  );
 }
 
 /** Undefined for any trigger but an instance, and once retention has removed the recurring trigger. */

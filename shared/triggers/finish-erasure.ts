@@ -2,7 +2,6 @@ import { withoutInstance } from "../model/erasure.ts";
 import type { DeliveryRecord, RecurringRecord, TriggerRecord } from "../model/trigger.ts";
 import { newId } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
-import { discardBlob } from "../store/blobs.ts";
 import { deleteCustomKey, readCustomKey, saveCustomKey } from "../store/custom-keys.ts";
 import {
   deleteBodies,
@@ -30,7 +29,6 @@ async function unlistFromScope(
   // A `/declare` that is running will write its own list.
   if ((record.leasedUntil ?? 0) > services.clock.now() || !listing.delete(customKey)) return;
   await saveScopeListing(services, record, listing);
-  await discardBlob(services, record.listing);
 }
 
 /** The key goes, unless a later trigger has taken it. */

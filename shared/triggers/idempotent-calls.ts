@@ -10,11 +10,10 @@ import { retryRaces } from "../store/races.ts";
 export interface Call {
   now: number;
   seed: string;
-  canBeRepeated: boolean;
   isRepeat: boolean;
   paid?: CallRecord["paid"];
-  /** Tells a repeat what quota this try has taken. False if that could not be stored. */
-  notePaid(paid: NonNullable<CallRecord["paid"]>): Promise<boolean>;
+  /** Tells a repeat what quota this try has taken. False if that could not be stored. Absent if none can come. */
+  notePaid?(paid: NonNullable<CallRecord["paid"]>): Promise<boolean>;
 }
 
 /** A repeat knows its own work on a trigger until this many other calls have stamped it. */
@@ -92,8 +91,7 @@ export async function answerCall<Checked, Reply>(
 ): Promise<Reply> {
   if (steps.idempotencyKey === undefined) {
     const now = services.clock.now();
-    const call = { now, seed: randomToken(services.random), canBeRepeated: false, isRepeat: false };
-    return steps.work({ ...call, notePaid: async () => false }, steps.check(now));
+    return steps.work({ now, seed: randomToken(services.random), isRepeat: false }, steps.check(now));
   }
 
   const leased = await leaseCall(services, steps, steps.idempotencyKey);
@@ -107,7 +105,7 @@ export async function answerCall<Checked, Reply>(
     return saved !== undefined;
   };
   try {
-    const reply = await steps.work({ now, seed, canBeRepeated: true, isRepeat, paid, notePaid }, checked);
+    const reply = await steps.work({ now, seed, isRepeat, paid, notePaid }, checked);
     return await storeFirstReply(services, record, reply);
   } catch (error) {
     const changedNothing = !isRepeat && isRefusal(error);

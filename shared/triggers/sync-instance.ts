@@ -18,10 +18,11 @@ import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { readBlob } from "../store/blobs.ts";
 import { readProject } from "../store/projects.ts";
-import { LostRace, retryRaces } from "../store/races.ts";
+import { LostRace } from "../store/races.ts";
 import { readTrigger, readTriggers, saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { cancelDelivery, cancelListedRuns, cancelRuns } from "./cancel-runs.ts";
+import { retryWithTrigger } from "./find.ts";
 import { logUnsent } from "./log-unsent.ts";
 import { withNewsNoted } from "./note-bad-news.ts";
 import { removeOutdated } from "./remove-outdated.ts";
@@ -186,8 +187,7 @@ async function follow(services: Services, trigger: RecurringRecord): Promise<Rec
  * Edits, cancels, pauses and ticks all call this, so each finishes what a crash in another left undone.
  */
 export function syncInstance(services: Services, known: RecurringRecord): Promise<Recurring> {
-  return retryRaces(services, async (isRepeat) => {
-    const trigger = isRepeat ? await readTrigger(services, known) : known;
-    return trigger?.kind === "recurring" ? follow(services, trigger) : { trigger: known };
-  });
+  return retryWithTrigger(services, known, async (trigger) =>
+    trigger?.kind === "recurring" ? follow(services, trigger) : { trigger: known },
+  );
 }

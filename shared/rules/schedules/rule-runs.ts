@@ -2,17 +2,6 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../durations.ts";
 import { dayFilterOf, periodsOf } from "./rule-days.ts";
 import type { Frequency, Rule } from "./rule-syntax.ts";
 
-/**
- * A rule's runs as wall times. It goes straight to the period of the time asked for, and then a day at a time, so
- * the work depends on neither the rule's age nor its frequency. The libraries for this walk from the start.
- */
-export interface RuleRuns {
-  /** The first from a wall time on, or Infinity. It knows nothing of COUNT, UNTIL or EXDATE. */
-  firstFrom(wallTime: number): number;
-  /** The wall time after which COUNT allows none. */
-  endOfCount(count: number): number;
-}
-
 /** The rarest day that a rule can name, a fifth weekday in February, can be 40 years away. */
 const MOST_DAYS_WITHOUT_RUN = 41 * 366;
 const MOST_COUNTED_DAYS = 150 * 366;
@@ -79,7 +68,11 @@ function countBelow(times: number[], time: number): number {
   return low;
 }
 
-export function ruleRuns(rule: Rule, start: number): RuleRuns {
+/**
+ * A rule's runs as wall times. It goes straight to the period of the time asked for, and then a day at a time, so
+ * the work depends on neither the rule's age nor its frequency. The libraries for this walk from the start.
+ */
+export function ruleRuns(rule: Rule, start: number) {
   const startDay = Math.floor(start / DAY_MS);
   const { indexOf, firstDayOf } = periodsOf(rule);
   const isPicked = dayFilterOf(rule, startDay);
@@ -118,7 +111,9 @@ export function ruleRuns(rule: Rule, start: number): RuleRuns {
   }
 
   return {
-    firstFrom: (wallTime) => runFrom(Math.max(wallTime, start), 0, MOST_DAYS_WITHOUT_RUN),
-    endOfCount: (count) => Math.min(runFrom(start, count - 1, MOST_COUNTED_DAYS), LAST_DAY * DAY_MS),
+    /** The first from a wall time on, or Infinity. It knows nothing of COUNT, UNTIL or EXDATE. */
+    firstFrom: (wallTime: number) => runFrom(Math.max(wallTime, start), 0, MOST_DAYS_WITHOUT_RUN),
+    /** The wall time after which COUNT allows none. */
+    endOfCount: (count: number) => Math.min(runFrom(start, count - 1, MOST_COUNTED_DAYS), LAST_DAY * DAY_MS),
   };
 }
