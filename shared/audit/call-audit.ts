@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { AuditAction, AuditEntry } from "../contract/audit.ts";
 import { isRefusal } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
-import type { Services } from "../runtime/services.ts";
+import { perInstance, type Services } from "../runtime/services.ts";
 import {
   type AuditRecord,
   deleteAuditRecord,
@@ -30,7 +30,7 @@ const BOOKKEEPING = ["id", "projectId", "version", "createdAt", "updatedAt"];
 const SEQUENCES = 4096;
 
 /** Keeps the entries that one instance makes within a millisecond in their order. */
-const entriesMade = new WeakMap<Services, number>();
+const entriesMade = perInstance(() => ({ count: 0 }));
 
 function changesOf({ from, to }: Change): AuditEntry["changes"] {
   const [before, after]: Record<string, unknown>[] = [{ ...from }, { ...to }];
@@ -99,9 +99,7 @@ export class CallAudit {
 
   async #open(): Promise<void> {
     const services = this.#services;
-    const made = entriesMade.get(services) ?? 0;
-    entriesMade.set(services, made + 1);
-    const id = newId(services.clock.now(), services.random, made % SEQUENCES);
+    const id = newId(services.clock.now(), services.random, entriesMade(services).count++ % SEQUENCES);
     const name = this.#callName();
     this.#id =
       name === undefined

@@ -23,10 +23,8 @@ export class Policies extends Endpoints {
 
   /** Creates the tag's policy, or replaces it whole. */
   put(policy: NewPolicy, options?: ConditionalOptions): Promise<TagPolicy> {
-    return this.transport.one("tagPolicy", "POST", "/tag-policies", {
-      ...conditional(options),
-      json: policy,
-    });
+    const call = { ...conditional(options), json: policy };
+    return this.transport.one("tagPolicy", "POST", "/tag-policies", call);
   }
 
   /** Changes only the settings given; `null` clears one. */

@@ -7,8 +7,6 @@ import { TRIGGER_KINDS } from "./replies.ts";
 import { DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE } from "./size-limits.ts";
 import { fieldSchema, OPTIONAL_ITEM_ENTRIES } from "./trigger-schemas.ts";
 
-// The exported types are what a caller sends. An item's optional fields may also be null.
-
 export const BatchHeadersSchema = v.strictObject({
   "ttr-idempotency-key": v.optional(described(Name, "For 24 hours, a repeat gets the first reply.")),
 });
@@ -27,13 +25,11 @@ export const ItemSchema = v.strictObject({
   bodyBase64: v.nullish(v.string()),
   ...OPTIONAL_ITEM_ENTRIES,
 });
-export type Item = v.InferInput<typeof ItemSchema>;
 
 export const DeclaredItemSchema = v.strictObject({
   ...v.omit(ItemSchema, ["triggerId"]).entries,
   customKey: fieldSchema("customKey"),
 });
-export type DeclaredItem = v.InferInput<typeof DeclaredItemSchema>;
 
 export const DryRun = v.nullish(
   described(v.boolean(), "Report what would happen, and change nothing."),

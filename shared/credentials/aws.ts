@@ -41,15 +41,12 @@ async function assume(roleArn: string, { services, projectId }: AttemptContext):
     const { Credentials } = await sts.send(command, {
       abortSignal: AbortSignal.timeout(TOKEN_TIMEOUT_SECONDS * 1000),
     });
-    const {
-      AccessKeyId: accessKeyId,
-      SecretAccessKey: secretAccessKey,
-      SessionToken: sessionToken,
-    } = Credentials ?? {};
-    return {
-      value: JSON.stringify({ accessKeyId, secretAccessKey, sessionToken }),
-      expiresInSeconds: SESSION_SECONDS,
+    const keys = {
+      accessKeyId: Credentials?.AccessKeyId,
+      secretAccessKey: Credentials?.SecretAccessKey,
+      sessionToken: Credentials?.SessionToken,
     };
+    return { value: JSON.stringify(keys), expiresInSeconds: SESSION_SECONDS };
   } catch (error) {
     // STS's own message names the account and its roles, and any key can read this one.
     const { name } = error as Error;
@@ -68,12 +65,8 @@ function signingWith({ service, region }: AwsSigner, keys: AwsKeys): ReadyCreden
     async applyTo(request, now) {
       const signed = await signedForAws(request, { service, region, keys }, now);
       // With its signature, anyone could repeat the request for some minutes.
-      secrets.push(
-        signed.headers
-          .find(([name]) => name === "authorization")?.[1]
-          .split("=")
-          .at(-1) ?? "",
-      );
+      const [, authorization = ""] = signed.headers.find(([name]) => name === "authorization") ?? [];
+      secrets.push(authorization.split("=").at(-1) ?? "");
       return signed;
     },
   };

@@ -8,7 +8,7 @@ import {
 } from "../model/access-token.ts";
 import { LONGEST_TOKEN_POLL_MS, TOKEN_WAIT_MS } from "../rules/timings/tokens.ts";
 import { randomToken } from "../runtime/random.ts";
-import type { Services } from "../runtime/services.ts";
+import { perInstance, type Services } from "../runtime/services.ts";
 import type { Tasks } from "../runtime/tasks.ts";
 import { readTokenState, saveTokenState, type TokenName } from "../store/access-tokens.ts";
 import { persevere, unlessRaceLost } from "../store/races.ts";
@@ -25,7 +25,7 @@ interface Remembered {
 }
 
 /** By the credential's revision, oldest first. It lasts from one invocation to the next. */
-const rememberedBy = new WeakMap<Services, Map<string, Remembered>>();
+const rememberedBy = perInstance(() => new Map<string, Remembered>());
 
 /** Tokens, from memory, the table or whoever issues them. Of all executors, one fetches and the others wait. */
 export class TokenSource {
@@ -37,8 +37,7 @@ export class TokenSource {
   constructor(services: Services, tasks: Tasks) {
     this.#services = services;
     this.#tasks = tasks;
-    this.#remembered = rememberedBy.get(services) ?? new Map();
-    rememberedBy.set(services, this.#remembered);
+    this.#remembered = rememberedBy(services);
   }
 
   /** `refusedId` names a token that got this trigger a 401, perhaps on another executor. */

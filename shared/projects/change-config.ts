@@ -1,4 +1,3 @@
-import type { CallAudit, Change } from "../audit/call-audit.ts";
 import { indexPolicies, limitsOf, policyOf } from "../rules/policy-resolution.ts";
 import type { Services } from "../runtime/services.ts";
 import { discardBlob } from "../store/blobs.ts";
@@ -14,8 +13,6 @@ interface ConfigChange<T> {
   content: Partial<ConfigContent>;
   /** The tags of the policies that change, whose waiting triggers must hear of it. */
   tags?: string[];
-  /** Stored before the change, with the very state that the change replaces. */
-  audited?: [CallAudit, Change];
   result: T;
 }
 
@@ -80,12 +77,11 @@ export async function saveConfigChange(
 export function changeConfig<T>(
   services: Services,
   projectId: string,
-  change: (current: ConfigContent, isRepeat: boolean) => ConfigChange<T>,
+  change: (current: ConfigContent, isRepeat: boolean) => ConfigChange<T> | Promise<ConfigChange<T>>,
 ): Promise<T> {
   return retryRaces(services, async (isRepeat) => {
     const config = await readConfig(services, projectId, []);
-    const changed = change(config, isRepeat);
-    await changed.audited?.[0].intend(changed.audited[1]);
+    const changed = await change(config, isRepeat);
     await saveConfigChange(services, config, changed);
     return changed.result;
   });

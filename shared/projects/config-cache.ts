@@ -3,7 +3,7 @@ import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { type PolicyItem, readPolicyItems } from "../store/policy-items.ts";
 import { persevere } from "../store/races.ts";
-import { type Config, itemTagsOf, readDocument, withItems } from "./config.ts";
+import { type Config, readDocument, withItems } from "./config.ts";
 
 /** One project's configuration during one executor invocation. Callers that need it at the same time share a read. */
 export class ConfigCache {
@@ -34,10 +34,12 @@ export class ConfigCache {
 
   async #withItems(reading: Promise<Config>, tags: string[]): Promise<Config> {
     const document = await reading;
-    if (!document.head.hasPolicyItems) return document;
+    return withItems(document, tags, (wanted) => this.#readItems(document, wanted));
+  }
+
+  #readItems(document: Config, wanted: string[]): Promise<(PolicyItem | undefined)[]> {
     const known = this.#items.get(document) ?? new Map<string, Promise<PolicyItem | undefined>>();
     this.#items.set(document, known);
-    const wanted = itemTagsOf(document, tags);
     const missing = wanted.filter((tag) => !known.has(tag));
     const read = persevere(this.#services, () => readPolicyItems(this.#services, this.#projectId, missing));
     for (const [at, tag] of missing.entries())
@@ -45,8 +47,7 @@ export class ConfigCache {
         tag,
         read.then((items) => items[at]),
       );
-    const items = await allFinished(wanted.map((tag) => known.get(tag)));
-    return withItems(document, new Map(wanted.map((tag, at) => [tag, items[at]])));
+    return allFinished(wanted.map((tag) => known.get(tag)));
   }
 
   async #readAfter(earlier: Promise<Config> | undefined): Promise<Config> {

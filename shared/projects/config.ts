@@ -2,7 +2,7 @@ import { lastsAt } from "../model/pause.ts";
 import { type StoredPolicy, withDefaults } from "../rules/policy-fields.ts";
 import { indexPolicies, type PolicyIndex } from "../rules/policy-resolution.ts";
 import { isTag, patternPrefix } from "../rules/tags.ts";
-import type { Services } from "../runtime/services.ts";
+import { perInstance, type Services } from "../runtime/services.ts";
 import { type ConfigContent, type ConfigHead, readConfigContent, readConfigHead } from "../store/configs.ts";
 import { type PolicyItem, readPolicyItems } from "../store/policy-items.ts";
 import { retryRaces } from "../store/races.ts";
@@ -17,7 +17,7 @@ export interface Config extends ConfigContent {
   readAt: number;
 }
 
-const lastRead = new WeakMap<Services, Map<string, Config>>();
+const lastRead = perInstance(() => new Map<string, Config>());
 
 function asOf(config: Config): Config {
   return { ...config, pauses: config.pauses.filter((pause) => lastsAt(pause, config.readAt)) };
@@ -25,8 +25,7 @@ function asOf(config: Config): Config {
 
 /** Not whole before `withItems` has added to it. */
 export function readDocument(services: Services, projectId: string): Promise<Config> {
-  const configs = lastRead.get(services) ?? new Map<string, Config>();
-  lastRead.set(services, configs);
+  const configs = lastRead(services);
   return retryRaces(services, async () => {
     const readAt = services.clock.now();
     const head = await readConfigHead(services, projectId);
@@ -42,14 +41,17 @@ export function readDocument(services: Services, projectId: string): Promise<Con
   });
 }
 
-/** Those of the tags that may have an item. */
-export function itemTagsOf({ head, index }: Config, tags: string[]): string[] {
-  return head.hasPolicyItems ? [...new Set(tags)].filter((tag) => isTag(tag) && !index.byTag.get(tag)) : [];
-}
-
-export function withItems(document: Config, items: Config["items"]): Config {
-  if (!document.head.hasPolicyItems) return document;
-  const { index } = document;
+/** Adds the items that the tags may have. `read` gives them in the order asked. */
+export async function withItems(
+  document: Config,
+  tags: string[],
+  read: (tags: string[]) => Promise<(PolicyItem | undefined)[]>,
+): Promise<Config> {
+  const { head, index } = document;
+  if (!head.hasPolicyItems) return document;
+  const wanted = [...new Set(tags)].filter((tag) => isTag(tag) && !index.byTag.get(tag));
+  const found = await read(wanted);
+  const items = new Map(wanted.map((tag, at) => [tag, found[at]]));
   const get = (tag: string): StoredPolicy | undefined => {
     const policy = index.byTag.get(tag) ?? items.get(tag)?.policy;
     if (!policy && !items.has(tag) && isTag(tag)) throw new Error(`The policy of ${tag} has not been read`);
@@ -59,22 +61,16 @@ export function withItems(document: Config, items: Config["items"]): Config {
   return { ...document, items, index: { ...index, byTag: { get }, hasHours } };
 }
 
-async function readItemsFor(services: Services, document: Config, tags: string[]): Promise<Config> {
-  if (!document.head.hasPolicyItems) return document;
-  const wanted = itemTagsOf(document, tags);
-  const items = await readPolicyItems(services, document.head.projectId, wanted);
-  return withItems(document, new Map(wanted.map((tag, at) => [tag, items[at]])));
-}
-
 /** `tags` are all whose policies will be asked for. */
 export async function readConfig(services: Services, projectId: string, tags: string[]): Promise<Config> {
-  return readItemsFor(services, await readDocument(services, projectId), tags);
+  const document = await readDocument(services, projectId);
+  return withItems(document, tags, (wanted) => readPolicyItems(services, projectId, wanted));
 }
 
 /** For what may follow a change late: the document is read only if this instance has never read it. */
 export async function lastReadConfig(services: Services, projectId: string, tags: string[]): Promise<Config> {
-  const document = lastRead.get(services)?.get(projectId) ?? (await readDocument(services, projectId));
-  return readItemsFor(services, document, tags);
+  const document = lastRead(services).get(projectId) ?? (await readDocument(services, projectId));
+  return withItems(document, tags, (wanted) => readPolicyItems(services, projectId, wanted));
 }
 
 /** The policy of just that tag or pattern. */

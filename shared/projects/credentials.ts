@@ -82,13 +82,8 @@ export async function updateCredential(
   });
 }
 
-export async function listCredentials(
-  services: Services,
-  projectId: string,
-  page: SecretsPage,
-): Promise<{ credentials: Credential[]; nextCursor: string | null }> {
-  const { views, nextCursor } = await listSecrets(services, projectId, "credentials", page, credentialView);
-  return { credentials: views, nextCursor };
+export function listCredentials(services: Services, projectId: string, page: SecretsPage) {
+  return listSecrets(services, projectId, "credentials", page, credentialView);
 }
 
 export async function deleteCredential(services: Services, projectId: string, id: string): Promise<void> {

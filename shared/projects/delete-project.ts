@@ -46,10 +46,6 @@ export async function deleteProject(
   onProgress: (deletedItems: number) => void = () => {},
 ): Promise<void> {
   const from = { name: (await readProject(services, projectId))?.name };
-  await auditWithoutKey(
-    services,
-    DEPLOYMENT_LOG,
-    { action: "project.delete", subject: projectId, from },
-    () => deleteAll(services, projectId, onProgress),
-  );
+  const change = { action: "project.delete", subject: projectId, from } as const;
+  await auditWithoutKey(services, DEPLOYMENT_LOG, change, () => deleteAll(services, projectId, onProgress));
 }

@@ -32,7 +32,7 @@ export function putPause(
   const version = randomToken(services.random);
   const created = { id: newId(now, services.random), createdAt: now };
 
-  return changeConfig(services, projectId, ({ pauses }) => {
+  return changeConfig(services, projectId, async ({ pauses }) => {
     const existing = pauses.find((pause) => pause.tag === tag);
     if (existing?.version === version) return { content: {}, tags: [tag ?? "*"], result: existing };
     checkPreconditions(headers, existing, "pause");
@@ -43,12 +43,8 @@ export function putPause(
       );
     const { id, createdAt } = existing ?? created;
     const pause = { id, tag, until, note: wanted.note || undefined, version, createdAt };
-    return {
-      content: { pauses: [pause, ...others] },
-      tags: [tag ?? "*"],
-      audited: [audit, changeOf(existing, pause)],
-      result: pause,
-    };
+    await audit.intend(changeOf(existing, pause));
+    return { content: { pauses: [pause, ...others] }, tags: [tag ?? "*"], result: pause };
   });
 }
 
@@ -58,16 +54,13 @@ export function deletePause(
   id: string,
   { headers, audit }: ConditionalCall,
 ): Promise<void> {
-  return changeConfig(services, projectId, ({ pauses }, isRepeat) => {
+  return changeConfig(services, projectId, async ({ pauses }, isRepeat) => {
     const existing = pauses.find((pause) => pause.id === id);
     if (!existing && isRepeat) return { content: {}, result: undefined };
     if (!existing) throw new ApiError("NotFound", "Pause not found");
     checkPreconditions(headers, existing, "pause");
-    return {
-      content: { pauses: pauses.filter((pause) => pause !== existing) },
-      tags: [existing.tag ?? "*"],
-      audited: [audit, changeOf(existing, undefined)],
-      result: undefined,
-    };
+    await audit.intend(changeOf(existing, undefined));
+    const others = pauses.filter((pause) => pause !== existing);
+    return { content: { pauses: others }, tags: [existing.tag ?? "*"], result: undefined };
   });
 }

@@ -1,9 +1,8 @@
-import type { PolicyIndex } from "../rules/policy-resolution.ts";
-import { limitsOf } from "../rules/policy-resolution.ts";
+import { limitsOf, type PolicyIndex } from "../rules/policy-resolution.ts";
 import { PROJECT_TRUSTED_MS } from "../rules/timings/calls.ts";
 import { CLOCK_SKEW_MS } from "../rules/timings/gates.ts";
 import { sleepUntil } from "../runtime/clock.ts";
-import type { Services } from "../runtime/services.ts";
+import { perInstance, type Services } from "../runtime/services.ts";
 import { readProject, saveProject } from "../store/projects.ts";
 import { retryRaces } from "../store/races.ts";
 import { ConfigCache } from "./config-cache.ts";
@@ -13,7 +12,7 @@ import { recentProject } from "./projects.ts";
  * Scheduling reads no policies, except in a project that has ever had one with order or with hours. The project's
  * item says so, and every call has read that anyway.
  */
-const configs = new WeakMap<Services, Map<string, ConfigCache>>();
+const configs = perInstance(() => new Map<string, ConfigCache>());
 
 type Use = "usesOrderSince" | "usesHoursSince";
 
@@ -47,9 +46,8 @@ async function policiesFor(
   tags: string[],
 ): Promise<PolicyIndex | undefined> {
   if (tags.length === 0 || (await recentProject(services, projectId))?.[use] === undefined) return undefined;
-  const byProject = configs.get(services) ?? new Map<string, ConfigCache>();
-  const cache = byProject.get(projectId) ?? new ConfigCache(services, projectId);
-  configs.set(services, byProject.set(projectId, cache));
+  const cache = configs(services).get(projectId) ?? new ConfigCache(services, projectId);
+  configs(services).set(projectId, cache);
   return (await cache.fresh(tags)).index;
 }
 

@@ -107,15 +107,13 @@ export async function updatePolicy(
       existing.tag === result.tag ||
       !config.head.hasPolicyItems ||
       [existing, result].every(({ tag }) => belongsInDocument(config, tag));
+    if (isOneWrite) {
+      await writePolicy(services, config, existing.tag, result);
+      return result;
+    }
     // A new version first, so that of two changes that were meant for the same one, only one goes on.
-    await writePolicy(
-      services,
-      config,
-      existing.tag,
-      isOneWrite ? result : { ...existing, version: whileMoving },
-      !isOneWrite,
-    );
-    if (!isOneWrite) await moveOutsideDocument(services, result);
+    await writePolicy(services, config, existing.tag, { ...existing, version: whileMoving }, true);
+    await moveOutsideDocument(services, result);
     return result;
   });
   return shownPolicy(policy);

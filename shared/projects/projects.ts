@@ -3,7 +3,7 @@ import type { Key, ProjectReply } from "../contract/replies.ts";
 import { PROJECT_TRUSTED_MS } from "../rules/timings/calls.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { newId } from "../runtime/ids.ts";
-import type { Services } from "../runtime/services.ts";
+import { perInstance, type Services } from "../runtime/services.ts";
 import { DEPLOYMENT_LOG } from "../store/audit-entries.ts";
 import { type KeyRecord, type ProjectRecord, readProject, saveProject } from "../store/projects.ts";
 import { hashOf, keyView, newKey, projectIdIn } from "./api-keys.ts";
@@ -19,7 +19,7 @@ export interface Caller {
   portal?: PortalTerms;
 }
 
-const recentlyRead = new WeakMap<Services, Map<string, { project: ProjectRecord; readAt: number }>>();
+const recentlyRead = perInstance(() => new Map<string, { project: ProjectRecord; readAt: number }>());
 
 export async function createProject(
   services: Services,
@@ -35,27 +35,15 @@ export async function createProject(
   return { projectId, apiKey };
 }
 
-function callerOf(
-  project: ProjectRecord | undefined,
-  isKey: (key: KeyRecord) => boolean,
-): Caller | undefined {
-  const key = project?.keys.find(isKey);
-  return (
-    project &&
-    key && { projectId: project.id, projectName: project.name, quota: project.quota, key: keyView(key) }
-  );
-}
-
 function trustedProject(services: Services, projectId: string): ProjectRecord | undefined {
-  const cached = recentlyRead.get(services)?.get(projectId);
+  const cached = recentlyRead(services).get(projectId);
   return cached && services.clock.now() - cached.readAt < PROJECT_TRUSTED_MS ? cached.project : undefined;
 }
 
 async function readAndTrust(services: Services, projectId: string): Promise<ProjectRecord | undefined> {
   const readAt = services.clock.now();
   const project = await readProject(services, projectId);
-  if (project)
-    recentlyRead.set(services, (recentlyRead.get(services) ?? new Map()).set(projectId, { project, readAt }));
+  if (project) recentlyRead(services).set(projectId, { project, readAt });
   return project;
 }
 
@@ -72,10 +60,11 @@ async function findCaller(
   projectId: string,
   isKey: (key: KeyRecord) => boolean,
 ): Promise<Caller | undefined> {
-  return (
-    callerOf(trustedProject(services, projectId), isKey) ??
-    callerOf(await readAndTrust(services, projectId), isKey)
-  );
+  const trusted = trustedProject(services, projectId);
+  // A key may be newer than what is trusted.
+  const project = trusted?.keys.some(isKey) ? trusted : await readAndTrust(services, projectId);
+  const key = project?.keys.find(isKey);
+  return project && key && { projectId, projectName: project.name, quota: project.quota, key: keyView(key) };
 }
 
 export async function authenticate(services: Services, apiKey: string): Promise<Caller | undefined> {

@@ -1,41 +1,32 @@
 import type { QStashKeys } from "../model/qstash.ts";
 import type { Services } from "../runtime/services.ts";
-import { readConfigHead, saveConfigHead } from "../store/configs.ts";
-import { retryRaces } from "../store/races.ts";
+import { changeConfigHead } from "../store/configs.ts";
 
 /** The keys that sign QStash's messages. They are part of the configuration, so signing takes no read of its own. */
 
 const newKey = ({ random }: Services): string => `sig_${random.bytes(24).toString("hex")}`;
 
-function changeKeys(
+/** A project gets them when they are first needed. */
+export async function ensureQStashKeys(services: Services, projectId: string): Promise<QStashKeys> {
+  const head = await changeConfigHead(services, projectId, ({ qstashKeys }) =>
+    qstashKeys ? undefined : { qstashKeys: { current: newKey(services), next: newKey(services) } },
+  );
+  return head.qstashKeys as QStashKeys;
+}
+
+export async function putQStashKeys(
   services: Services,
   projectId: string,
-  change: (current: QStashKeys | undefined) => QStashKeys,
+  keys: QStashKeys,
 ): Promise<QStashKeys> {
-  return retryRaces(services, async () => {
-    const head = await readConfigHead(services, projectId);
-    const qstashKeys = change(head.qstashKeys);
-    if (qstashKeys !== head.qstashKeys) await saveConfigHead(services, { ...head, qstashKeys });
-    return qstashKeys;
-  });
+  await changeConfigHead(services, projectId, () => ({ qstashKeys: keys }));
+  return keys;
 }
 
-/** A project gets them when they are first needed. */
-export function ensureQStashKeys(services: Services, projectId: string): Promise<QStashKeys> {
-  return changeKeys(
-    services,
-    projectId,
-    (keys) => keys ?? { current: newKey(services), next: newKey(services) },
-  );
-}
-
-export function putQStashKeys(services: Services, projectId: string, keys: QStashKeys): Promise<QStashKeys> {
-  return changeKeys(services, projectId, () => keys);
-}
-
-export function rotateQStashKeys(services: Services, projectId: string): Promise<QStashKeys> {
+export async function rotateQStashKeys(services: Services, projectId: string): Promise<QStashKeys> {
   const next = newKey(services);
-  return changeKeys(services, projectId, (keys) =>
-    keys?.next === next ? keys : { current: keys?.next ?? newKey(services), next },
+  const head = await changeConfigHead(services, projectId, ({ qstashKeys: keys }) =>
+    keys?.next === next ? undefined : { qstashKeys: { current: keys?.next ?? newKey(services), next } },
   );
+  return head.qstashKeys as QStashKeys;
 }

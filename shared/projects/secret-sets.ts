@@ -29,6 +29,7 @@ type Entry<List extends SecretList> = SecretSet[List][number];
 const MOST_SET_BYTES = 256 * 1024;
 
 export type SecretsPage = Page & { tag?: string };
+type SecretsReply<List extends SecretList, View> = Record<List, View[]> & { nextCursor: string | null };
 
 /** Executors look for sets only of the kinds that the configuration names, so a project with none pays nothing. */
 async function announceKind(services: Services, projectId: string, kind: SecretOwner["kind"]): Promise<void> {
@@ -94,7 +95,7 @@ export async function listSecrets<List extends SecretList, View extends { id: st
   { tag, limit, cursor }: SecretsPage,
   viewOf: (entry: Entry<List>, owner: SecretOwner) => View,
   others: View[] = [],
-): Promise<{ views: View[]; nextCursor: string | null }> {
+): Promise<SecretsReply<List, View>> {
   const before = decodeCursor(cursor, isId);
   const isOneTag = tag !== undefined && isTag(tag);
   const rows = isOneTag
@@ -114,7 +115,7 @@ export async function listSecrets<List extends SecretList, View extends { id: st
     .filter((id) => before === undefined || id < before)
     .sort((a, b) => compareText(b, a));
   return {
-    views: ids.slice(0, limit).flatMap((id) => views.get(id) ?? []),
+    [list]: ids.slice(0, limit).flatMap((id) => views.get(id) ?? []),
     nextCursor: encodeCursor(ids.length > limit ? ids[limit - 1] : undefined),
-  };
+  } as SecretsReply<List, View>;
 }

@@ -76,22 +76,9 @@ export async function createSigningSecret(
   return { signingSecret, secret };
 }
 
-export async function listSigningSecrets(
-  services: Services,
-  projectId: string,
-  page: SecretsPage,
-): Promise<{ signingSecrets: SigningSecret[]; nextCursor: string | null }> {
+export async function listSigningSecrets(services: Services, projectId: string, page: SecretsPage) {
   const byPrefix = page.tag === undefined ? (await readConfig(services, projectId, [])).signingSecrets : [];
-  const others = byPrefix.map(prefixView);
-  const { views, nextCursor } = await listSecrets(
-    services,
-    projectId,
-    "signingSecrets",
-    page,
-    tagView,
-    others,
-  );
-  return { signingSecrets: views, nextCursor };
+  return listSecrets(services, projectId, "signingSecrets", page, tagView, byPrefix.map(prefixView));
 }
 
 export async function deleteSigningSecret(services: Services, projectId: string, id: string): Promise<void> {

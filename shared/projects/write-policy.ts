@@ -53,10 +53,7 @@ async function writeInDocument(
   if (isNew && others.length >= MOST_IN_DOCUMENT.all)
     throw new ApiError("BadRequest", `A project can have at most ${MOST_IN_DOCUMENT.all} patterns`);
   const policies = isNew && policy ? [policy, ...others] : others;
-  await saveConfigChange(services, config, {
-    content: { policies },
-    tags: [...new Set([tag, policy?.tag ?? tag])],
-  });
+  await saveConfigChange(services, config, { content: { policies }, tags: [tag, policy?.tag ?? tag] });
 }
 
 /**

@@ -26,18 +26,6 @@ function deliveryOf(callback: TriggerRecord | undefined): AlertDelivery | undefi
   return { at: isoTime(startedAt), responseStatus: response?.status ?? null, errorMessage };
 }
 
-async function lastDeliveryTo(
-  services: Services,
-  projectId: string,
-  url: string,
-): Promise<AlertDelivery | null> {
-  const ids = (await readAlertState(services, projectId))?.sentIds ?? [];
-  const callbacks = (await readTriggers(services, projectId, ids)).filter(
-    (one) => one?.definition.url === url,
-  );
-  return callbacks.map(deliveryOf).find(Boolean) ?? null;
-}
-
 export async function getAlerts(services: Services, projectId: string): Promise<AlertSettings | null> {
   const { alerts } = await readConfigHead(services, projectId);
   return alerts ? alertsView(services, projectId, alerts) : null;
@@ -48,11 +36,15 @@ export async function alertsView(
   projectId: string,
   alerts: AlertTarget,
 ): Promise<AlertSettings> {
+  const ids = (await readAlertState(services, projectId))?.sentIds ?? [];
+  const sent = (await readTriggers(services, projectId, ids)).filter(
+    (one) => one?.definition.url === alerts.url,
+  );
   return {
     url: maskUrl(alerts.url),
     format: formatNameOf(alerts),
     updatedAt: isoTime(alerts.updatedAt),
-    lastDelivery: await lastDeliveryTo(services, projectId, alerts.url),
+    lastDelivery: sent.map(deliveryOf).find(Boolean) ?? null,
   };
 }
 

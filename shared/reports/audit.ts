@@ -27,14 +27,9 @@ async function* scanLog(
   const limit = (action ?? keyId) ? FILTERED_BATCH_SIZE : page.limit;
   let after = decodeCursor(page.cursor, isId) ?? (until === undefined ? undefined : idPrefixAt(until + 1));
   do {
-    const { records, resumeAfter } = await readAuditRecords(
-      services,
-      log,
-      { subject, end },
-      { after, limit },
-    );
-    after = resumeAfter;
-    const matches = records.filter(
+    const read = await readAuditRecords(services, log, { subject, end }, { after, limit });
+    after = read.resumeAfter;
+    const matches = read.records.filter(
       (record) => (action ?? record.action) === record.action && (keyId ?? record.keyId) === record.keyId,
     );
     yield { matches, nextCursor: encodeCursor(after) };
@@ -47,11 +42,8 @@ export async function listAuditEntries(
   filter: AuditFilter,
   page: Page,
 ): Promise<{ entries: AuditEntry[]; nextCursor: string | null }> {
-  const { found, nextCursor } = await collectPage(
-    scanLog(services, log, filter, page),
-    page.limit,
-    ({ id }) => id,
-  );
+  const batches = scanLog(services, log, filter, page);
+  const { found, nextCursor } = await collectPage(batches, page.limit, ({ id }) => id);
   return { entries: found.map(entryView), nextCursor };
 }
 

@@ -112,13 +112,8 @@ async function* insideTag(
   const [last] = triggerId && after ? await readTriggers(services, projectId, [triggerId]) : [];
   const rest = last ? (await readAllOf(services, [last])).filter(isAhead) : [];
   const ofTag = { tag: filter.tag, staysInTag: true };
-  for await (const page of scanTriggers(
-    services,
-    projectId,
-    ofTag,
-    encodeCursor(triggerId) ?? undefined,
-    limit,
-  )) {
+  const resumeAt = encodeCursor(triggerId) ?? undefined;
+  for await (const page of scanTriggers(services, projectId, ofTag, resumeAt, limit)) {
     const executions = [...rest.splice(0), ...(await readAllOf(services, page.matches))];
     yield { matches: matching(executions, filter), nextCursor: page.nextCursor };
   }
@@ -135,8 +130,7 @@ async function* ofProject(
   const ofTag = tag === undefined ? undefined : await readAllOfTag(services, projectId, tag);
   if (ofTag) {
     const rest = ofTag.filter(({ execution }) => after === undefined || execution.id < after);
-    yield { matches: matching(rest, filter), nextCursor: null };
-    return;
+    return yield { matches: matching(rest, filter), nextCursor: null };
   }
   const end = since === undefined ? undefined : idPrefixAt(since - STARTS_WITHIN_MS);
   do {

@@ -25,3 +25,13 @@ export function createServices(environment: Environment, given: Partial<Services
     metrics: given.metrics ?? createMetrics(settings),
   };
 }
+
+/** What a function's instance remembers from one invocation to the next. It is made when first asked for. */
+export function perInstance<Value>(create: () => Value): (services: Services) => Value {
+  const values = new WeakMap<Services, Value>();
+  return (services) => {
+    const value = values.get(services) ?? create();
+    values.set(services, value);
+    return value;
+  };
+}

@@ -3,7 +3,7 @@ import { ensureQStashKeys } from "../../../shared/projects/qstash-keys.ts";
 import { MINUTE_MS } from "../../../shared/rules/durations.ts";
 import { refuse } from "../../../shared/rules/refusal.ts";
 import { mapConcurrently } from "../../../shared/runtime/concurrency.ts";
-import type { Services } from "../../../shared/runtime/services.ts";
+import { perInstance } from "../../../shared/runtime/services.ts";
 import { checkAgainstPolicies } from "../../../shared/scheduling/check-against-policies.ts";
 import { storeTriggers } from "../../../shared/scheduling/schedule.ts";
 import { submissionOf, withTimings } from "../../../shared/scheduling/submissions.ts";
@@ -29,13 +29,13 @@ export interface Published {
   deduplicated?: true;
 }
 
-const projectsWithKeys = new WeakMap<Services, Set<string>>();
+const projectsWithKeys = perInstance(() => new Set<string>());
 
 /** Keys and limits are stored first, so that they bind the very first message. */
 export async function prepareFor({ services, projectId }: Call, inputs: MessageInput[]): Promise<void> {
-  const known = projectsWithKeys.get(services) ?? new Set();
+  const known = projectsWithKeys(services);
   if (!known.has(projectId)) await ensureQStashKeys(services, projectId);
-  projectsWithKeys.set(services, known.add(projectId));
+  known.add(projectId);
   await ensureLimits(
     services,
     projectId,
