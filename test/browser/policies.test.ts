@@ -23,7 +23,9 @@ test("a policy is added with a preview of its retry delays", async ({ open, api 
   await textOf(page.locator(".retry-preview")).toContain("Attempt 5 30 s – 1 min 30 s");
   await button(page, "Save policy").click();
 
-  await textOf(rows(page, "Tag policies")).toMatch(/emails 0 of 2 per 1m .*Doubling from 10 s, 5 attempts/);
+  await textOf(rows(page, "Tag policies")).toMatch(
+    /emails History 0 of 2 per 1m .*Doubling from 10 s, 5 attempts/,
+  );
   expect(await api.policies()).toMatchObject([
     {
       tag: "emails",
