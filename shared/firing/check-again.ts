@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Permit } from "../limits/permit.ts";
-import { gatesFor, isStricter, limitsAt } from "../limits/tag-limits.ts";
+import { isStricter, limitsAt } from "../limits/tag-limits.ts";
 import { heedsAnswers, holdUnder } from "../model/hold.ts";
 import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
@@ -8,6 +9,7 @@ import { allFinished } from "../runtime/concurrency.ts";
 import { secretsFor } from "../sending/signing.ts";
 import { readGates } from "../store/gates.ts";
 import { persevere } from "../store/races.ts";
+import { dueTriggerOf } from "../waiting/due-triggers.ts";
 import type { Invocation } from "./invocation.ts";
 
 /** For this long after its gates let it through, a request counts as under way when another gets a 429. */
@@ -27,8 +29,9 @@ async function isOutdated(invocation: Invocation, { pending, config }: Admitted)
   const current = await invocation.configOf(pending.projectId).recent(tags);
   const signedWith = ({ signingSecrets, head }: Config): string | undefined =>
     qstash ? head.qstashKeys?.current : secretsFor(url, signingSecrets).join();
-  const gates = pending.kind === "callback" ? [] : gatesFor(current, tags);
+  const { gates, settings } = dueTriggerOf(current, pending);
   return (
+    !isDeepStrictEqual(settings, dueTriggerOf(config, pending).settings) ||
     gates.some((tag) => isStricter(limitsAt(current, tag), limitsAt(config, tag))) ||
     signedWith(current) !== signedWith(config) ||
     current.head.secretOwners?.length !== config.head.secretOwners?.length

@@ -54,7 +54,7 @@ export async function replayTrigger(services: Services, projectId: string, id: s
     const trigger = await requireTrigger(services, projectId, id);
     if (!isReplayable(trigger)) {
       const rule = "Only a completed, expired, skipped or retrying trigger can be replayed";
-      const state = trigger.kind === "recurring" ? "recurring" : shownStatusOf(trigger);
+      const state = `${trigger.kind === "recurring" ? "recurring, and " : ""}${shownStatusOf(trigger)}`;
       throw new ApiError("Conflict", `${rule}; this one is ${state}`);
     }
     firstTurn ??= trigger.turn;

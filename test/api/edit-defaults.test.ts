@@ -132,6 +132,7 @@ test("a dry run counts by kind", async () => {
   expect(await ok(world.api("POST", "/triggers/cancel", { json: { tag: "nightly", dryRun: true } }))).toEqual(
     {
       count: 3,
+      asOf: expect.any(String),
       byKind: { "one-shot": 1, recurring: 1, instance: 1 },
       nextCursor: null,
     },

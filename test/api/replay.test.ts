@@ -66,7 +66,8 @@ describe("by filter", () => {
       await world.bulk(times(210, (index) => ({ url: `/old/${index}`, tags: ["a"] })));
       await world.advance(5 * SECOND);
       world.target.arrivals.length = 0;
-      world.onCall({ function: "api", operation: "PutItem" }, () => world.clock.sleep(9 * SECOND));
+      const where = ({ input }) => input.Item.pk.S.startsWith("T#");
+      world.onCall({ function: "api", operation: "PutItem", where }, () => world.clock.sleep(9 * SECOND));
       const first = await ok(world.api("POST", "/triggers/replay", { json: filter }));
       expect(first).toEqual({ count: 200, nextCursor: expect.any(String) });
       await world.schedule({ url: "/new", tags: "a" });

@@ -58,6 +58,7 @@ describe("an accepted call", () => {
       cron: null,
       remainingRuns: null,
       cronExpiresAt: null,
+      dismissedAt: null,
       timezone: null,
       recurringId: null,
       overlap: null,

@@ -114,7 +114,9 @@ test.each(["kill-before", "kill-after"] as const)(
       expect(trigger.status).toBe("completed");
       expect(world.target.arrivalsAt("/work").length).toBeLessThanOrEqual(1);
       expect(reportsOf(world).length).toBeOneOf([1, 2]);
-      for (const report of reportsOf(world)) expect(report.trigger).toEqual(trigger);
+      // A callback is written before it is delivered.
+      const callback = { status: "pending", lastError: null };
+      for (const report of reportsOf(world)) expect(report.trigger).toEqual({ ...trigger, callback });
     });
     expect(plays).toBeGreaterThan(8);
   },

@@ -208,10 +208,12 @@ describe("in the end nothing is left but the project", () => {
     await world.putPolicy({ tag: "retried", ...fixedRetries(1) });
     await world.putPolicy({ tag: "limited", throughput: { "1m": 1 } });
     await world.advance(SECOND);
-    const project = keysOf(world);
+    // The audit log is kept for longer.
+    const kept = () => keysOf(world).filter((key) => !key.startsWith("AU#"));
+    const project = kept();
     await use(world);
     for (const days of [4, 31, 31]) await age(world, days);
-    expect(keysOf(world)).toEqual(project);
+    expect(kept()).toEqual(project);
   });
 
   test("after /schedule is killed at any of its calls", async () => {

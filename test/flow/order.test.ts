@@ -226,8 +226,7 @@ test("an erased trigger lets the next go at once, and leaves nothing in tickets,
   expect(pathsOf(world)).toEqual(["/0", "/1"]);
 
   await world.advance(MINUTE);
-  const table = JSON.stringify(world.items());
-  expect(ids.map((id) => table.includes(id))).toEqual([false, true, true, false]);
+  expect(ids.map((id) => tracesOf(world, [id]).length > 0)).toEqual([false, true, true, false]);
 });
 
 test("triggers that a shift moves to one second keep their order", async () => {
