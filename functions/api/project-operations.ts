@@ -1,8 +1,8 @@
 import type { PROJECT_ENDPOINTS } from "../../shared/contract/project-endpoints.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
+import { describeProject } from "../../shared/projects/callers.ts";
 import { createKey, listKeys, revokeKey } from "../../shared/projects/keys.ts";
 import { deletePolicy, listPolicies, putPolicy, updatePolicy } from "../../shared/projects/policies.ts";
-import { describeProject } from "../../shared/projects/projects.ts";
 import { getTagStatus, listWaitingTags } from "../../shared/reports/tags.ts";
 import { ApiError } from "../../shared/runtime/errors.ts";
 import type { Services } from "../../shared/runtime/services.ts";

@@ -2,7 +2,7 @@ import type { AUDIT_ENDPOINTS } from "../../shared/contract/audit.ts";
 import type { PORTAL_ENDPOINTS } from "../../shared/contract/portal.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
 import { apiUrlOf } from "../../shared/http/incoming-request.ts";
-import { createPortalKey } from "../../shared/projects/projects.ts";
+import { createPortalKey } from "../../shared/projects/callers.ts";
 import { listAuditEntries } from "../../shared/reports/audit.ts";
 import { isoTime, SECOND_MS } from "../../shared/rules/durations.ts";
 import { resolvePeriod } from "../../shared/rules/periods.ts";

@@ -2,7 +2,7 @@ import type * as v from "valibot";
 import type { TriggerFiltersSchema } from "../../shared/contract/requests.ts";
 import type { ExecutionsQuerySchema } from "../../shared/contract/trigger-endpoints.ts";
 import { TRIGGER_STATUSES, type TriggerStatus } from "../../shared/model/statuses.ts";
-import type { Caller } from "../../shared/projects/projects.ts";
+import type { Caller } from "../../shared/projects/callers.ts";
 import type { ExecutionFilter } from "../../shared/reports/executions.ts";
 import { resolvePeriod } from "../../shared/rules/periods.ts";
 import { quote, refuseField } from "../../shared/rules/refusal.ts";

@@ -3,7 +3,7 @@ import { CallAudit } from "../../shared/audit/call-audit.ts";
 import type { Key } from "../../shared/contract/replies.ts";
 import { httpReply } from "../../shared/http/http-handler.ts";
 import { type IncomingRequest, incomingRequestOf, valuesOf } from "../../shared/http/incoming-request.ts";
-import { authenticate, type Caller } from "../../shared/projects/projects.ts";
+import { authenticate, type Caller } from "../../shared/projects/callers.ts";
 import { ApiError, isRefusal, STATUS_BY_ERROR_TAG } from "../../shared/runtime/errors.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import { errorFields } from "../../shared/runtime/telemetry.ts";

@@ -1,5 +1,6 @@
+import { authenticate } from "../../shared/projects/callers.ts";
 import { createKey } from "../../shared/projects/keys.ts";
-import { authenticate, createProject } from "../../shared/projects/projects.ts";
+import { createProject } from "../../shared/projects/projects.ts";
 import type { Services } from "../../shared/runtime/services.ts";
 import { readProject } from "../../shared/store/projects.ts";
 import type { DataFolder } from "./data-folder.ts";

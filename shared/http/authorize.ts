@@ -1,6 +1,6 @@
 import type { Endpoint } from "../contract/endpoint.ts";
 import { keyNeededFor, mayCall, mayDryRun, portalMayCall } from "../contract/key-roles.ts";
-import { authenticate, type Caller } from "../projects/projects.ts";
+import { authenticate, type Caller } from "../projects/callers.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { type IncomingRequest, valuesOf } from "./incoming-request.ts";

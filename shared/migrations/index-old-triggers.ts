@@ -3,7 +3,7 @@ import type { Versioned } from "../model/stored.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { MINUTE_MS, SECOND_MS } from "../rules/durations.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
-import type { Services } from "../runtime/services.ts";
+import { perInstance, type Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
 import {
   fromItem,
@@ -110,12 +110,11 @@ export async function finishFirstPass(services: Services): Promise<void> {
 }
 
 const EVERY_PROJECT = "*";
-const knownIndexed = new WeakMap<Services, Set<string>>();
+const knownIndexed = perInstance(() => new Set<string>());
 
 /** Whether tag rows and the `pending` index can be relied on: for one project, or else for all. */
 export async function isIndexed(services: Services, projectId?: string): Promise<boolean> {
-  const known = knownIndexed.get(services) ?? new Set();
-  knownIndexed.set(services, known);
+  const known = knownIndexed(services);
   if (known.has(EVERY_PROJECT) || known.has(projectId ?? EVERY_PROJECT)) return true;
 
   const isTableIndexed = (await readRecord<Progress>(services, KEY))?.restsUntil !== undefined;

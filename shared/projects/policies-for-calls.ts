@@ -5,8 +5,8 @@ import { sleepUntil } from "../runtime/clock.ts";
 import { perInstance, type Services } from "../runtime/services.ts";
 import { readProject, saveProject } from "../store/projects.ts";
 import { retryRaces } from "../store/races.ts";
+import { recentProject } from "./callers.ts";
 import { ConfigCache } from "./config-cache.ts";
-import { recentProject } from "./projects.ts";
 
 /**
  * Scheduling reads no policies, except in a project that has ever had one with order or with hours. The project's

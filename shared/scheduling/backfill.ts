@@ -3,7 +3,7 @@ import type { BackfillRequestSchema } from "../contract/change-endpoints.ts";
 import { backfilledInstanceOf, withRecentRun } from "../model/recurrence.ts";
 import { scheduleOf } from "../model/runs.ts";
 import type { RecurringRecord, TriggerRecord } from "../model/trigger.ts";
-import type { Caller } from "../projects/projects.ts";
+import type { Caller } from "../projects/callers.ts";
 import { isoTime } from "../rules/durations.ts";
 import { JUST_PAST_MS } from "../rules/missed-times.ts";
 import { resolveBound, resolvePeriod } from "../rules/periods.ts";

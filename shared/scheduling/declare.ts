@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { DeclareReply } from "../contract/replies.ts";
-import type { Caller } from "../projects/projects.ts";
+import type { Caller } from "../projects/callers.ts";
 import { quotaExceeded, quotaRemaining } from "../projects/quota.ts";
 import type { TriggerInput } from "../rules/trigger-input.ts";
 import { ApiError } from "../runtime/errors.ts";

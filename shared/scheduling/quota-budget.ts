@@ -1,4 +1,4 @@
-import type { Caller } from "../projects/projects.ts";
+import type { Caller } from "../projects/callers.ts";
 import { quotaExceeded, settleQuota, type TakenQuota, takeQuota } from "../projects/quota.ts";
 import { isRefusal } from "../runtime/errors.ts";
 import { randomToken } from "../runtime/random.ts";

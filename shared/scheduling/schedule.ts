@@ -1,7 +1,7 @@
 import type { ScheduleReply } from "../contract/replies.ts";
 import { runsOf } from "../model/runs.ts";
 import { shownStatusOf } from "../model/trigger.ts";
-import type { Caller } from "../projects/projects.ts";
+import type { Caller } from "../projects/callers.ts";
 import { isoTime } from "../rules/durations.ts";
 import type { TriggerInput } from "../rules/trigger-input.ts";
 import { digest } from "../runtime/ids.ts";

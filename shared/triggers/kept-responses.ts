@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import pLimit, { type LimitFunction } from "p-limit";
+import pLimit from "p-limit";
 import type { KeptResponse } from "../contract/replies.ts";
 import {
   isTruncated,
@@ -8,7 +8,7 @@ import {
   WHOLE_BODY_BYTES,
 } from "../model/response.ts";
 import type { DeliveryRecord } from "../model/trigger.ts";
-import type { Services } from "../runtime/services.ts";
+import { perInstance, type Services } from "../runtime/services.ts";
 import { errorFields } from "../runtime/telemetry.ts";
 import { maskBytes } from "../sending/mask-secrets.ts";
 import type { Secret } from "../sending/request-secrets.ts";
@@ -19,12 +19,10 @@ import { putExecutionAddress, readWholeBody, writeWholeBody } from "../store/who
 /** On its way to or from the table, a body is in memory several times over. */
 const BODIES_AT_ONCE = 4;
 
-const limits = new WeakMap<Services, LimitFunction>();
+const limitOf = perInstance(() => pLimit(BODIES_AT_ONCE));
 
 export function fewBodiesAtOnce<T>(services: Services, work: () => Promise<T>): Promise<T> {
-  const limit = limits.get(services) ?? pLimit(BODIES_AT_ONCE);
-  limits.set(services, limit);
-  return limit(work);
+  return limitOf(services)(work);
 }
 
 /**

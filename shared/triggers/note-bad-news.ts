@@ -3,16 +3,15 @@ import { owing } from "../model/follow-ups.ts";
 import type { DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import { CONFIG_FRESH_MS } from "../rules/timings/gates.ts";
 import { randomToken } from "../runtime/random.ts";
-import type { Services } from "../runtime/services.ts";
+import { perInstance, type Services } from "../runtime/services.ts";
 import { putBadNews } from "../store/bad-news.ts";
 import { readConfigHead } from "../store/configs.ts";
 
-const lastAsked = new WeakMap<Services, Map<string, { at: number; answer: Promise<boolean> }>>();
+const lastAsked = perInstance(() => new Map<string, { at: number; answer: Promise<boolean> }>());
 
 /** Endings that come together share a read, if it began after the given time. In doubt it is true, since a needless row only expires. */
 function hasAlerts(services: Services, projectId: string, after: number): Promise<boolean> {
-  const asked = lastAsked.get(services) ?? new Map();
-  lastAsked.set(services, asked);
+  const asked = lastAsked(services);
   const now = services.clock.now();
   const last = asked.get(projectId);
   if (last && last.at > Math.max(after, now - CONFIG_FRESH_MS)) return last.answer;

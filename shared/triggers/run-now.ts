@@ -3,7 +3,7 @@ import { dueNow } from "../model/edits.ts";
 import { extraInstanceOf, withRecentRun } from "../model/recurrence.ts";
 import { hasEnded } from "../model/runs.ts";
 import { isPending, type RecurringRecord, shownStatusOf, type TriggerRecord } from "../model/trigger.ts";
-import type { Caller } from "../projects/projects.ts";
+import type { Caller } from "../projects/callers.ts";
 import { quotaExceeded } from "../projects/quota.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { digest, idFromSeed } from "../runtime/ids.ts";

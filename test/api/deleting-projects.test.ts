@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { deleteProject } from "../../shared/projects/delete-project.ts";
-import { listProjects } from "../../shared/projects/list-projects.ts";
+import { listProjects } from "../../shared/projects/projects.ts";
 import { openSample, sampleFile } from "../storage/sample.ts";
 import { TARGET_ORIGIN } from "../support/scripted-target.ts";
 import { createWorld, HOUR, MINUTE, ok, SECOND, type World } from "../support/world.ts";

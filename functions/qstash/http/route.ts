@@ -1,7 +1,7 @@
 import type { CallAudit } from "../../../shared/audit/call-audit.ts";
 import type { Key } from "../../../shared/contract/replies.ts";
 import type { IncomingRequest } from "../../../shared/http/incoming-request.ts";
-import type { Caller } from "../../../shared/projects/projects.ts";
+import type { Caller } from "../../../shared/projects/callers.ts";
 import type { Services } from "../../../shared/runtime/services.ts";
 import type { TargetGuard } from "../../../shared/sending/target-guard.ts";
 import type { Query } from "./query.ts";

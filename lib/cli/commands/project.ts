@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { ProjectSummary } from "../../../shared/projects/list-projects.ts";
+import type { ProjectSummary } from "../../../shared/projects/projects.ts";
 import { MAX_NAME_CHARACTERS } from "../../../shared/rules/text-schemas.ts";
 import type { Services } from "../../../shared/runtime/services.ts";
 import { type AwsFlags, DEFAULT_STACK_NAME, withAwsOptions } from "../aws/options.ts";
@@ -57,7 +57,7 @@ async function create(typedName: string, flags: ProjectFlags): Promise<void> {
 }
 
 async function readProjects(services: Services): Promise<ProjectSummary[]> {
-  const { listProjects } = await import("../../../shared/projects/list-projects.ts");
+  const { listProjects } = await import("../../../shared/projects/projects.ts");
   return listProjects(services);
 }
 
