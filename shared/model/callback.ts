@@ -1,3 +1,4 @@
+import { MINUTE_MS } from "../rules/durations.ts";
 import { owing } from "./follow-ups.ts";
 import type { DeliveryRecord } from "./trigger.ts";
 
@@ -35,4 +36,22 @@ export function withCallbackOwed(
   const { turn, definition } = trigger;
   if (!definition.callbackUrl || !TOLD[definition.callbackOn ?? "end"].includes(event)) return trigger;
   return { ...trigger, ...owing(trigger, { kind: "callback", turn }), callbackTurn: turn };
+}
+
+/** A callback that ends tells its trigger at once. This is for one whose executor died in between. */
+export const LOOK_AT_CALLBACKS_MS = MINUTE_MS;
+
+/** In a queue of QStash's, the next message waits for the callbacks of this one. `end` would spend the ticket. */
+export function withTurnKeptForCallbacks(
+  trigger: DeliveryRecord,
+  end: (trigger: DeliveryRecord) => DeliveryRecord,
+): DeliveryRecord {
+  const { ticket, callbackTurn, definition } = trigger;
+  if (!ticket || callbackTurn === undefined || !definition.qstash) return end(trigger);
+  const ended = end({ ...trigger, ticket: undefined });
+  return {
+    ...ended,
+    ticket,
+    ...owing(ended, { kind: "await-callbacks", at: ended.updatedAt + LOOK_AT_CALLBACKS_MS }),
+  };
 }

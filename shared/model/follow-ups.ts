@@ -20,6 +20,8 @@ export type FollowUp = { at?: number } & (
   | { kind: "slots"; slotId: string; tags: string[] }
   /** `turn` is the one that it reports on. */
   | { kind: "callback"; turn: number }
+  /** It has ended, and keeps its ticket until its callbacks have too. */
+  | { kind: "await-callbacks" }
   | { kind: "bad-news"; ending: BadEnding }
   /** A recurring trigger was cancelled or paused, and its newest instances may not know yet. */
   | { kind: "instance" }

@@ -1,7 +1,7 @@
 import type { ResponseHead } from "../rules/answers.ts";
 import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { LAST_CHANCE_MS, RECORDING_MS } from "../rules/timings/attempts.ts";
-import { isPlainCallback, withCallbackOwed } from "./callback.ts";
+import { isPlainCallback, withCallbackOwed, withTurnKeptForCallbacks } from "./callback.ts";
 import { withTicketSpent } from "./follow-ups.ts";
 import { awaitingAck, jobOf, withSlotsFreed } from "./job.ts";
 import { judgeAttempt, type Terms } from "./judge-attempt.ts";
@@ -193,7 +193,7 @@ export function finished(
   switch (judgement.kind) {
     case "success":
     case "deadLetter":
-      return ended(recorded, "completed", endedAt);
+      return withTurnKeptForCallbacks(recorded, (each) => ended(each, "completed", endedAt));
     case "awaitAck":
       return awaitingAck({ ...trigger, execution: { ...started, startedAt } }, endedAt);
     case "cancelled":

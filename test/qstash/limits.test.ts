@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MINUTE, mostInFlight, mostInWindow, ok, SECOND } from "../support/world.ts";
-import { qstashWorld } from "./support.ts";
+import { qstashWorld, urlOf } from "./support.ts";
 
 const limited = (key: string, value: string) => ({ "Flow-Control-Key": key, "Flow-Control-Value": value });
 const times = <T>(length: number, make: (n: number) => T) => Array.from({ length }, (_, n) => make(n));
@@ -116,4 +116,53 @@ test("deleting a queue drops its messages, and the retries of the one under way"
   await world.advance(5 * MINUTE);
   expect(world.target.arrivals.map(({ path }) => path)).toEqual(["/a", "/other"]);
   expect((await q.call("GET", "/queues/q")).status).toBe(404);
+});
+
+async function queueWithCallbacks() {
+  const { world, q } = await qstashWorld();
+  world.target.on("/first", { status: 500 });
+  world.target.on("/each", { status: 500 }, { latencyMs: 3 * SECOND });
+  world.target.on("/failed", { status: 500 }, { status: 500 }, {});
+  const callbacks = {
+    Callback: urlOf("/each"),
+    "Failure-Callback": urlOf("/failed"),
+    "Failure-Callback-Retries": "2",
+  };
+  const [{ messageId }] = await q.batch([
+    { destination: "/first", queue: "q", options: { ...callbacks, Retries: "1", Timeout: "10s" } },
+    { destination: "/second", queue: "q" },
+  ]);
+  const { arrivals } = world.target;
+  const gapMs = () => arrivals.at(-1).at - arrivals.at(-2).endedAt;
+  return { world, messageId, gapMs, lastPaths: () => arrivals.slice(-2).map(({ path }) => path) };
+}
+
+test("a queue's next message starts as soon as all callbacks of the one before have ended", async () => {
+  const { world, gapMs, lastPaths } = await queueWithCallbacks();
+  await world.advance(10 * MINUTE);
+  expect([world.target.arrivalsAt("/failed").length, lastPaths()]).toEqual([3, ["/failed", "/second"]]);
+  expect(gapMs()).toBeLessThan(500);
+  expect(
+    world.items().filter(({ pk, dueAt }) => pk.startsWith("N#") || (pk.startsWith("T#") && dueAt)),
+  ).toEqual([]);
+});
+
+test("it also starts if the last callback's executor dies before it tells the queue", async () => {
+  const { world, lastPaths } = await queueWithCallbacks();
+  const isEnding = ({ input }) =>
+    input.Item?.pk?.S.endsWith(".2") && input.Item.doc.S.includes('"completed"');
+  world.onCall(isEnding, "kill-after");
+  await world.advance(5 * MINUTE);
+  expect(lastPaths()).toEqual(["/failed", "/second"]);
+});
+
+test.each([
+  ["erased", "DELETE", ""],
+  ["replayed", "POST", "/replay"],
+])("or if the one before is %s meanwhile", async (_, method, path) => {
+  const { world, messageId, lastPaths } = await queueWithCallbacks();
+  await world.advance(MINUTE);
+  await ok(world.api(method, `/triggers/${messageId}${path}`));
+  await world.advance(10 * MINUTE);
+  expect(lastPaths()[1]).toBe("/second");
 });

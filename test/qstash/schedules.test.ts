@@ -83,3 +83,16 @@ test("one for a URL group follows the group's endpoints", async () => {
   await world.advance(2 * MINUTE);
   expect([world.target.arrivals.length, await q.get("/topics")]).toEqual([6, []]);
 });
+
+test("only an admin key can lead its stored request to another origin", async () => {
+  const { q, withRole } = await qstashWorld();
+  const add = async (client, url: string) =>
+    (await client.call("POST", "/topics/t/endpoints", { json: { endpoints: [{ url }] } })).status;
+  const standard = await withRole("standard");
+  expect(await add(standard, urlOf("/a"))).toBe(200);
+  await ok(q.post("/schedules", "t", { Cron: "0 0 1 1 *" }));
+  const other = "https://other.example.com/";
+  expect([await add(standard, urlOf("/b")), await add(standard, other), await add(q, other)]).toEqual([
+    200, 403, 200,
+  ]);
+});

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { refuse } from "../../../shared/rules/refusal.ts";
-import { checkTargetUrl, maskUrl } from "../../../shared/sending/target-url.ts";
+import { ApiError } from "../../../shared/runtime/errors.ts";
+import { checkTargetUrl, maskUrl, parseTarget } from "../../../shared/sending/target-url.ts";
 import {
   readUrlGroup,
   readUrlGroups,
@@ -33,6 +34,11 @@ const nameIn = ({ name }: Call): string => checkedName(name, "A URL group's name
 const without = (endpoints: Endpoints, { url, name }: Named): Endpoints =>
   endpoints.filter((endpoint) => endpoint.url !== url?.trim() && !(name && endpoint.name === name));
 
+function hasNewOrigin(endpoints: Endpoints, before: Endpoints): boolean {
+  const known = new Set(before.map(({ url }) => parseTarget(url)?.origin));
+  return endpoints.some(({ url }) => !known.has(parseTarget(url)?.origin));
+}
+
 function groupView(call: Call, { name, endpoints, createdAt, updatedAt }: UrlGroup): object {
   const shown = endpoints.map((endpoint) => ({ ...endpoint, url: shownUrl(call, endpoint.url) }));
   return { name, endpoints: shown, createdAt, updatedAt };
@@ -56,6 +62,11 @@ async function changeGroup(
     if (endpoints.length === 0 && schedules.length > 0)
       refuse(
         `The schedule ${schedules[0]?.definition.qstash?.scheduleId} needs this URL group. Delete that first`,
+      );
+    if (schedules.length > 0 && !call.isAdmin && hasNewOrigin(endpoints, group?.endpoints ?? []))
+      throw new ApiError(
+        "Forbidden",
+        "A schedule's stored secrets would follow this endpoint, so adding it needs an admin key",
       );
     const action = endpoints.length > 0 ? "url-group.set" : "url-group.delete";
     await audit.intend({

@@ -1,5 +1,5 @@
-/** Messages by QStash's protocol: duplicates make one, a queue keeps order, a new key's rate binds, and all are signed. */
-import { claimsOf, qstashClient } from "../../qstash/support.ts";
+/** Messages by QStash's protocol: duplicates make one, a queue keeps order with its callbacks, a new key's rate binds, and all are signed. */
+import { claimsOf, qstashClient, urlOf } from "../../qstash/support.ts";
 import { MINUTE, mostInWindow, ok, SECOND } from "../../support/world.ts";
 import type { Stage } from "../definitions.ts";
 import { ownProject } from "../own-project.ts";
@@ -38,12 +38,18 @@ async function begin(stage: Stage) {
     async *run() {
       world.target.on("/qstash/", {});
       world.target.on("/qstash/queue/0", { status: 404 }, {});
+      world.target.on("/qstash/queue/told/1", { status: 500 }, {});
       const limited = {
         "Flow-Control-Key": "k",
         "Flow-Control-Value": `rate=${RATE}, period=${PERIOD_MS}ms`,
       };
       const enqueue = async () => {
-        for (const n of [0, 1, 2]) await publish("/enqueue/q", `queue/${n}`);
+        for (const n of [0, 1, 2])
+          await publish("/enqueue/q", `queue/${n}`, {
+            Callback: urlOf(`/qstash/queue/told/${n}`),
+            "Callback-Timeout": "5s",
+            "Callback-Retry-Delay": "2000",
+          });
       };
       await Promise.all([
         enqueue(),
