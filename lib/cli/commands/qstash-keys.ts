@@ -8,7 +8,7 @@ const VARIABLES = { current: "QSTASH_CURRENT_SIGNING_KEY", next: "QSTASH_NEXT_SI
 
 function printKeys(keys: QStashKeys, { json }: ApiFlags): void {
   if (json) printJson(keys);
-  else print(`${VARIABLES.current}=${keys.current}\n${VARIABLES.next}=${keys.next}`);
+  else for (const name of ["current", "next"] as const) print(`${VARIABLES[name]}=${keys[name]}`);
 }
 
 /** Not from arguments, which stay in the shell's history. */

@@ -1,6 +1,6 @@
 import type { Finding } from "./finding.ts";
 
-/** Six functions share it, and each executor with a slow request holds one unit until that ends. */
+/** Seven functions share it, and each executor with a slow request holds one unit until that ends. */
 const COMFORTABLE_CONCURRENCY = 100;
 
 /** Lambda refuses a reservation that leaves under 100, and one under 100 would hold the executors back. */

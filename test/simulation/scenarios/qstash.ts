@@ -44,12 +44,15 @@ async function begin(stage: Stage) {
         "Flow-Control-Value": `rate=${RATE}, period=${PERIOD_MS}ms`,
       };
       const enqueue = async () => {
-        for (const n of [0, 1, 2])
+        for (const n of [0, 1, 2]) {
           await publish("/enqueue/q", `queue/${n}`, {
             Callback: urlOf(`/qstash/queue/told/${n}`),
             "Callback-Timeout": "5s",
             "Callback-Retry-Delay": "2000",
           });
+          // Acceptance goes by the clock of the instance that takes the call.
+          await world.clock.sleep(2 * plan.skewMs);
+        }
       };
       await Promise.all([
         enqueue(),
