@@ -1,7 +1,7 @@
 import { headerMapOf, maxRetriesOf, type QStashCallback, type QStashMessage } from "../model/qstash.ts";
 import type { DeliveryRecord } from "../model/trigger.ts";
+import type { HeaderList } from "../rules/trigger-input.ts";
 import type { Services } from "../runtime/services.ts";
-import { withReplaced } from "../sending/outgoing-request.ts";
 import { maskUrl } from "../sending/target-url.ts";
 import { readBlob } from "../store/blobs.ts";
 import { keptResponseView } from "./kept-responses.ts";
@@ -19,6 +19,12 @@ export function publishedAtOf({ run, definition, createdAt }: DeliveryRecord): n
 export function withQStashCallbacks({ definition }: DeliveryRecord): QStashMessage | undefined {
   const { qstash, callbackUrl } = definition;
   return callbackUrl === (qstash?.callback ?? qstash?.failureCallback)?.url ? qstash : undefined;
+}
+
+function withContentType(headers: HeaderList): HeaderList {
+  return "Content-Type" in headerMapOf(headers)
+    ? headers
+    : [["Content-Type", "application/json"], ...headers];
 }
 
 /** What QStash would send of the trigger's latest attempt: its callback, and after the last failure that one too. */
@@ -48,15 +54,7 @@ export async function qstashCallbacksOf(
     callerIP: qstash.callerIp,
   };
   const telling = (callback: QStashCallback | undefined, message: object) =>
-    callback
-      ? [
-          {
-            ...callback,
-            headers: withReplaced([["Content-Type", "application/json"]], callback.headers),
-            message,
-          },
-        ]
-      : [];
+    callback ? [{ ...callback, headers: withContentType(callback.headers), message }] : [];
   if (status === "expired") return telling(qstash.failureCallback, told);
   const failed = execution?.isDeadLetter ? qstash.failureCallback : undefined;
   return [...telling(qstash.callback, told), ...telling(failed, { ...told, dlqId: dlqIdOf(trigger) })];
