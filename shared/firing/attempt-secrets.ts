@@ -15,7 +15,7 @@ import { maskResponse } from "../sending/mask-secrets.ts";
 import { type Secret, secretsInRequest } from "../sending/request-secrets.ts";
 import type { Sender, SendResult } from "../sending/sender.ts";
 import type { TokenName } from "../store/access-tokens.ts";
-import { SecretsCache } from "./secrets-cache.ts";
+import { type RecentSecrets, secretsCache } from "./secrets-cache.ts";
 
 /** A longer wait for a token eats into the attempt's lease, so the trigger applies again, if the token will last. */
 const LONGEST_WAIT_MS = 2000;
@@ -45,14 +45,14 @@ export class AttemptSecrets {
   readonly #services: Services;
   readonly #sender: Sender;
   readonly #tasks: Tasks;
-  readonly #cache: SecretsCache;
+  readonly #recent: RecentSecrets;
   readonly #tokens: TokenSource;
 
   constructor(services: Services, sender: Sender, tasks: Tasks) {
     this.#services = services;
     this.#sender = sender;
     this.#tasks = tasks;
-    this.#cache = new SecretsCache(services);
+    this.#recent = secretsCache(services);
     this.#tokens = new TokenSource(services, tasks);
   }
 
@@ -60,10 +60,8 @@ export class AttemptSecrets {
   readAhead(config: Config, triggers: PendingRecord[]): void {
     if (!config.head.secretOwners) return;
     this.#tasks.spawn("Reading secrets ahead", async () => {
-      const found = await this.#cache.recent(
-        config,
-        triggers.map(({ definition }) => definition),
-      );
+      const requests = triggers.map(({ definition }) => definition);
+      const found = await this.#recent(config, requests);
       await allFinished(triggers.map((trigger, at) => this.#additionsFrom(found[at]?.sets ?? [], trigger)));
     });
   }
@@ -74,13 +72,13 @@ export class AttemptSecrets {
     const { clock, log } = this.#services;
     const askedAt = clock.now();
     try {
-      const [found] = await this.#cache.recent(config, [trigger.definition]);
+      const [found] = await this.#recent(config, [trigger.definition]);
       if (!found) return undefined;
       const additions = await this.#additionsFrom(found.sets, trigger);
       const willLast = (additions.credential?.token?.usableUntil ?? 0) > clock.now() + APPLYING_AGAIN_MS;
       if (willLast && clock.now() - askedAt > LONGEST_WAIT_MS) return undefined;
       if (clock.now() - found.readAt <= CONFIG_FRESH_MS) return additions;
-      const [current] = await this.#cache.recent(config, [trigger.definition]);
+      const [current] = await this.#recent(config, [trigger.definition]);
       return current && versionsOf(current.sets) === versionsOf(found.sets) ? additions : undefined;
     } catch (error) {
       log.error("Reading secrets failed", { triggerId: trigger.id, ...errorFields(error) });

@@ -1,6 +1,7 @@
 import { isExpiredAt } from "../model/transitions.ts";
 import {
   attentionAt,
+  firstExpiredMoment,
   isInTurn,
   isPending,
   type PendingRecord,
@@ -13,14 +14,37 @@ import { allFinished, mapConcurrently } from "../runtime/concurrency.ts";
 import { readBlob } from "../store/blobs.ts";
 import { issueMissingTicket, lacksTicket } from "../triggers/ticket-older-triggers.ts";
 import { dueTriggersOf } from "../waiting/due-triggers.ts";
+import type { DueTrigger } from "../waiting/executor.ts";
 import { passGates } from "../waiting/pass-gates.ts";
+import { sendToLongLane, TASK_START_MS } from "../wake-ups/long-lane.ts";
+import { wakeUpsOf } from "../wake-ups/wake.ts";
 import type { Invocation } from "./invocation.ts";
-import { passOnTooLong } from "./pass-on.ts";
 import { prepareBatch } from "./prepare-batch.ts";
 import { settle } from "./record-ending.ts";
 import { mustNotOverlap, skipIfOverlapping } from "./skip-overlap.ts";
 
 const BODIES_AT_ONCE = 8;
+
+/** A timeout is never shortened to fit: the trigger goes to an executor that has the time. Returns the others. */
+function passOnTooLong(invocation: Invocation, applicants: DueTrigger[]): DueTrigger[] {
+  const { services, tasks } = invocation;
+  const long: PendingRecord[] = [];
+  const kept = applicants.filter(({ trigger, settings }) => {
+    const lane = invocation.laneFor(settings.timeoutSeconds);
+    if (lane === "lambda") invocation.wake(trigger);
+    if (lane === "long") long.push(trigger);
+    return lane === undefined;
+  });
+  if (long.length > 0)
+    tasks.spawn("Passing triggers to the long lane", () => sendToLongLane(services, wakeUpsOf(long)));
+  for (const trigger of long) {
+    // Nobody else looks at it until the task is up.
+    const expiredAt = firstExpiredMoment(trigger) ?? Infinity;
+    if (expiredAt <= services.clock.now() + TASK_START_MS && !invocation.laneFor(TASK_START_MS / 1000))
+      tasks.spawn("Expiring a trigger", () => settle(invocation, expiredAt, trigger));
+  }
+  return kept;
+}
 
 /** Everything that can be read early is, so that only reserving and claiming are left for the last moment. */
 async function deliver(
@@ -82,10 +106,7 @@ export function attend(invocation: Invocation, triggers: TriggerRecord[]): void 
       due.push(trigger);
     }
   }
-  for (const group of groupBy(
-    due,
-    ({ projectId, next }) => `${projectId} ${Math.max(next.at, now)}`,
-  ).values()) {
-    invocation.tasks.spawn("Delivering triggers", () => deliver(invocation, group[0].next.at, group));
-  }
+  const batches = groupBy(due, ({ projectId, next }) => `${projectId} ${Math.max(next.at, now)}`);
+  for (const batch of batches.values())
+    invocation.tasks.spawn("Delivering triggers", () => deliver(invocation, batch[0].next.at, batch));
 }

@@ -1,8 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Permit } from "../limits/permit.ts";
 import { isStricter, limitsAt } from "../limits/tag-limits.ts";
 import { heedsAnswers, holdUnder } from "../model/hold.ts";
-import type { PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { CONFIG_FRESH_MS, SEND_WITHIN_MS } from "../rules/timings/gates.ts";
 import { allFinished } from "../runtime/concurrency.ts";
@@ -10,20 +8,14 @@ import { secretsFor } from "../sending/signing.ts";
 import { readGates } from "../store/gates.ts";
 import { persevere } from "../store/races.ts";
 import { dueTriggerOf } from "../waiting/due-triggers.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Invocation } from "./invocation.ts";
 
 /** For this long after its gates let it through, a request counts as under way when another gets a 429. */
 const UNDER_WAY_MS = 250;
 
-interface Admitted {
-  pending: PendingRecord;
-  config: Config;
-  notBefore: number;
-  permits: Permit[];
-}
-
 /** Only a change that bears on this request counts, or a stream of others would keep it back for ever. */
-async function isOutdated(invocation: Invocation, { pending, config }: Admitted): Promise<boolean> {
+async function isOutdated(invocation: Invocation, { pending, config }: Attempt): Promise<boolean> {
   if (invocation.services.clock.now() - config.readAt <= CONFIG_FRESH_MS) return false;
   const { url, tags, qstash } = pending.definition;
   const current = await invocation.configOf(pending.projectId).recent(tags);
@@ -40,7 +32,7 @@ async function isOutdated(invocation: Invocation, { pending, config }: Admitted)
 
 async function isHeld(
   { services }: Invocation,
-  { pending, config, notBefore, permits }: Admitted,
+  { pending, config, notBefore, permits }: Attempt,
 ): Promise<boolean> {
   const grantedAt = Math.min(...permits.map(({ sendBy }) => sendBy)) - SEND_WITHIN_MS;
   if (services.clock.now() - grantedAt <= UNDER_WAY_MS) return false;
@@ -54,8 +46,8 @@ async function isHeld(
  * A claim, a token or a connection can take longer than pauses, policies, secrets and holds may be trusted.
  * If they have changed, or can't be read, the trigger applies again. A prompt request costs no AWS call here.
  */
-export function isStillAllowed(invocation: Invocation, admitted: Admitted): Promise<boolean> {
-  return allFinished([isOutdated(invocation, admitted), isHeld(invocation, admitted)]).then(
+export function isStillAllowed(invocation: Invocation, attempt: Attempt): Promise<boolean> {
+  return allFinished([isOutdated(invocation, attempt), isHeld(invocation, attempt)]).then(
     (objections) => !objections.includes(true),
     () => false,
   );

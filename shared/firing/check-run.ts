@@ -1,9 +1,9 @@
 import { ended } from "../model/transitions.ts";
-import type { DeliveryRecord, PendingRecord } from "../model/trigger.ts";
+import type { DeliveryRecord, PendingRecord, TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { readErased } from "../store/erasures.ts";
 import { persevere, TO_THE_END_MS } from "../store/races.ts";
-import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { persevereWith, saveTrigger } from "../store/triggers.ts";
 import { readRecurringOf } from "../triggers/find.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 
@@ -25,12 +25,11 @@ export async function dropIfCronCancelled(
 ): Promise<boolean> {
   if (!running.run || running.run.isDetached) return false;
   if (!(await persevere(services, () => isCronCancelled(services, running), TO_THE_END_MS))) return false;
-  const takeBack = async (isRepeat: boolean): Promise<void> => {
-    const trigger = isRepeat ? await readTrigger(services, running) : running;
+  const takeBack = async (trigger: TriggerRecord | undefined): Promise<void> => {
     if (trigger?.status !== "running" || trigger.execution?.id !== running.execution?.id) return;
     const cancelled = ended({ ...trigger, execution: before.execution }, "cancelled", services.clock.now());
     await wakeTriggers(services, [await saveTrigger(services, cancelled)]);
   };
-  await persevere(services, takeBack, TO_THE_END_MS);
+  await persevereWith(services, running, takeBack, TO_THE_END_MS);
   return true;
 }

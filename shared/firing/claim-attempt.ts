@@ -4,7 +4,7 @@ import { weightAt } from "../model/demand.ts";
 import { newAckSecret } from "../model/job.ts";
 import { newExecutionId } from "../model/traces.ts";
 import { claimed, isExpiredAt } from "../model/transitions.ts";
-import { type DeliveryRecord, isInTurn, type PendingRecord } from "../model/trigger.ts";
+import { isInTurn, type PendingRecord } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { PATIENCE_MS } from "../rules/timings/attempts.ts";
 import { isThrottling } from "../runtime/aws-failures.ts";
@@ -17,15 +17,16 @@ import { archiveExecution } from "../store/executions.ts";
 import { persevere, TO_THE_END_MS } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
 import type { DueTrigger } from "../waiting/executor.ts";
+import { type Attempt, isTooLateToSend } from "./attempt.ts";
 import { dropIfCronCancelled } from "./check-run.ts";
 import { type Invocation, loadOf } from "./invocation.ts";
 import { expire } from "./record-ending.ts";
-import { type Attempt, isTooLateToSend, sendAttempt } from "./send-attempt.ts";
+import { sendAttempt } from "./send-attempt.ts";
 
 /** A whole batch is claimed at once, so that no result gets ahead of a claim; unless bodies must be read, for memory's sake. */
 const CLAIMS_WITH_BODIES_AT_ONCE = 16;
 
-type Claimed = { running: DeliveryRecord; body: Buffer };
+type Claimed = Pick<Attempt, "running" | "body">;
 
 /**
  * Only the executor whose claim is stored may send. Undefined if the trigger no longer waits for this attempt.
@@ -38,9 +39,9 @@ async function claimAttempt(
   permits: Permit[],
 ): Promise<Claimed | undefined> {
   const { services } = invocation;
-  const executionId = newExecutionId(Math.max(services.clock.now(), notBefore), services.random);
-  const ackSecret = newAckSecret(known.definition, services.random);
   const startAt = (): number => Math.max(services.clock.now(), notBefore);
+  const executionId = newExecutionId(startAt(), services.random);
+  const ackSecret = newAckSecret(known.definition, services.random);
   const probes = permits.flatMap(({ probing }) => probing ?? []);
   let body = readAhead;
   let failingSince = Infinity;
@@ -110,16 +111,12 @@ export async function startAttempts(
     const { trigger, gates, longestFlightMs } = applicant;
     const notBefore = Math.max(trigger.next.at, ...gatePermits.map((permit) => permit.notBefore));
     const until = Math.max(notBefore, services.clock.now()) + longestFlightMs;
-    const ungated = trigger.definition.tags.filter((tag) => !gates.includes(tag));
+    const { tags, weights } = trigger.definition;
     invocation.load += loadOf(trigger);
-    return {
-      applicant,
-      notBefore,
-      permits: [
-        ...gatePermits,
-        ...ungated.map((tag) => ungatedPermit(tag, until, weightAt(trigger.definition.weights, tag))),
-      ],
-    };
+    const ungated = tags
+      .filter((tag) => !gates.includes(tag))
+      .map((tag) => ungatedPermit(tag, until, weightAt(weights, tag)));
+    return { applicant, notBefore, permits: [...gatePermits, ...ungated] };
   });
 
   const readsBodies = admitted.some(

@@ -1,6 +1,6 @@
 import { limitsAt } from "../limits/tag-limits.ts";
 import { heedsAnswers } from "../model/hold.ts";
-import type { PendingRecord } from "../model/trigger.ts";
+import { type PendingRecord, tagsIn } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import { capOf } from "../rules/policy-resolution.ts";
 import {
@@ -59,7 +59,7 @@ export async function prepareBatch(
 ): Promise<Config> {
   const { clock } = invocation.services;
   const updatedAt = Math.max(...triggers.map((trigger) => trigger.updatedAt));
-  const tags = triggers.flatMap(({ definition }) => definition.tags);
+  const tags = tagsIn(triggers);
   const readConfig = (): Promise<Config> =>
     invocation.configOf(triggers[0].projectId).recent(tags, updatedAt);
 

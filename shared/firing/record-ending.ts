@@ -21,8 +21,7 @@ import { HEALTHY_FOR_MS } from "../rules/timings/attempts.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
 import { discardBlob } from "../store/blobs.ts";
-import { persevere } from "../store/races.ts";
-import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { persevereWith, saveTrigger } from "../store/triggers.ts";
 import { logUnsent } from "../triggers/log-unsent.ts";
 import { withNewsNoted } from "../triggers/note-bad-news.ts";
 import { removeOutdated } from "../triggers/remove-outdated.ts";
@@ -127,8 +126,7 @@ async function reap(
 export async function settle(invocation: Invocation, at: number, known: TriggerRecord): Promise<void> {
   const { services } = invocation;
   await sleepUntil(services.clock, at);
-  await persevere(services, async (isRepeat) => {
-    const trigger = isRepeat ? await readTrigger(services, known) : known;
+  await persevereWith(services, known, async (trigger) => {
     if (!trigger) return;
     const now = services.clock.now();
     if (trigger.kind !== "recurring" && trigger.execution && now >= (trigger.lease?.reapAt ?? Infinity)) {

@@ -28,35 +28,34 @@ function ownersOf({ head }: Config, { tags, url }: Definition): SecretOwner[] {
   return origin ? [...owners, { kind: "origin", name: origin }] : owners;
 }
 
-/** The secret sets that one executor invocation has just read. They are trusted no longer than policies are. */
-export class SecretsCache {
-  readonly #services: Services;
+/** For each request, the sets of its tags in their order, then that of its origin. What is missing takes one read. */
+export type RecentSecrets = (config: Config, requests: Definition[]) => Promise<RequestSecrets[]>;
+
+/** Keeps the sets that one executor invocation has just read. They are trusted no longer than policies are. */
+export function secretsCache(services: Services): RecentSecrets {
   /** Oldest first. */
-  readonly #reads = new Map<string, Read>();
-
-  constructor(services: Services) {
-    this.#services = services;
-  }
-
-  /** For each request, the sets of its tags in their order, then that of its origin. What is missing takes one read. */
-  recent(config: Config, requests: Definition[]): Promise<RequestSecrets[]> {
+  const earlier = new Map<string, Read>();
+  return (config, requests) => {
     const { projectId } = config.head;
-    const now = this.#services.clock.now();
-    this.#forgetBefore(now - CONFIG_FRESH_MS);
+    const now = services.clock.now();
+    for (const [name, { startedAt }] of earlier) {
+      if (startedAt >= now - CONFIG_FRESH_MS) break;
+      earlier.delete(name);
+    }
 
     const missing: SecretOwner[] = [];
     // It starts once the owners below are collected.
     const sets = Promise.resolve().then(() =>
-      persevere(this.#services, () => readSecretSets(this.#services, projectId, missing)),
+      persevere(services, () => readSecretSets(services, projectId, missing)),
     );
     const readOf = (owner: SecretOwner): Read => {
       const name = `${projectId} ${owner.kind} ${owner.name}`;
-      const known = this.#reads.get(name);
+      const known = earlier.get(name);
       // The configuration is newer than the trigger, which must obey every change made before it was scheduled.
       if (known && known.startedAt >= Math.min(config.readAt, now)) return known;
       const read = { startedAt: now, sets, index: missing.push(owner) - 1 };
-      this.#reads.delete(name);
-      this.#reads.set(name, read);
+      earlier.delete(name);
+      earlier.set(name, read);
       return read;
     };
     return allFinished(
@@ -66,12 +65,5 @@ export class SecretsCache {
         return { sets: found.flat(), readAt: Math.min(now, ...reads.map(({ startedAt }) => startedAt)) };
       }),
     );
-  }
-
-  #forgetBefore(time: number): void {
-    for (const [name, { startedAt }] of this.#reads) {
-      if (startedAt >= time) return;
-      this.#reads.delete(name);
-    }
-  }
+  };
 }

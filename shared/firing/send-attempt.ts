@@ -1,13 +1,10 @@
-import type { Permit } from "../limits/permit.ts";
 import { StartCounter } from "../limits/start-counter.ts";
 import { ackHeaders, attemptHeaders } from "../model/attempt-headers.ts";
 import { traceIdOf } from "../model/traces.ts";
 import { isExpiredAt, unclaimed } from "../model/transitions.ts";
-import type { DeliveryRecord, PendingRecord } from "../model/trigger.ts";
+import type { DeliveryRecord, TriggerRecord } from "../model/trigger.ts";
 import { webhookIdOf } from "../model/webhook-id.ts";
-import type { Config } from "../projects/config.ts";
 import { answerOf, isAccepted } from "../rules/answers.ts";
-import type { AttemptSettings } from "../rules/attempt-settings.ts";
 import { mayStartAt, timetableOf } from "../rules/hours.ts";
 import { LATE_START_SECONDS } from "../rules/timings/attempts.ts";
 import { CLOCK_SKEW_MS, SEND_WITHIN_MS } from "../rules/timings/gates.ts";
@@ -17,9 +14,10 @@ import { outgoingRequest } from "../sending/outgoing-request.ts";
 import { qstashRequest } from "../sending/qstash-request.ts";
 import type { Secret } from "../sending/request-secrets.ts";
 import type { SendResult } from "../sending/sender.ts";
-import { persevere, TO_THE_END_MS } from "../store/races.ts";
-import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { TO_THE_END_MS } from "../store/races.ts";
+import { persevereWith, saveTrigger } from "../store/triggers.ts";
 import { withWholeBody } from "../triggers/kept-responses.ts";
+import { type Attempt, isTooLateToSend } from "./attempt.ts";
 import type { Additions } from "./attempt-secrets.ts";
 import { isStillAllowed } from "./check-again.ts";
 import { followUp } from "./follow-up.ts";
@@ -29,33 +27,10 @@ import { takeJobSlots } from "./take-job-slots.ts";
 
 const SLOW_CONNECT = `Connecting took over ${SEND_WITHIN_MS / 1000}s, the longest that a rate limit keeps room for a request`;
 
-export interface Attempt {
-  /** The trigger before and after its claim. */
-  pending: PendingRecord;
-  running: DeliveryRecord;
-  body: Buffer;
-  settings: AttemptSettings;
-  config: Config;
-  notBefore: number;
-  permits: Permit[];
-}
-
-/** A slow table can use up the time for connecting, or for the timeout. Better to begin again than to fail for it. */
-export function isTooLateToSend(
-  invocation: Invocation,
-  { settings, permits }: Pick<Attempt, "settings" | "permits">,
-  startAt: number,
-): boolean {
-  const fitsInvocation = !invocation.laneFor(settings.timeoutSeconds - LATE_START_SECONDS);
-  return !fitsInvocation || permits.some(({ sendBy }) => sendBy - startAt < SEND_WITHIN_MS / 2);
-}
-
-async function send(
-  invocation: Invocation,
-  { pending, running, body, settings, config, notBefore, permits }: Attempt,
-  additions: Additions,
-): Promise<SendResult> {
-  const { clock, random } = invocation.services;
+async function send(invocation: Invocation, attempt: Attempt, additions: Additions): Promise<SendResult> {
+  const { pending, running, body, settings, config, notBefore, permits } = attempt;
+  const { services } = invocation;
+  const { clock, random } = services;
   const startedAt = Math.max(clock.now(), notBefore);
   const timetable = timetableOf(config.index, pending.definition);
   if (!mayStartAt(timetable, startedAt)) return { kind: "withheld" };
@@ -67,8 +42,7 @@ async function send(
     return { kind: "failure", startedAt, endedAt: startedAt, errorMessage };
   }
   const isClaimOld = startedAt - (running.execution?.startedAt ?? 0) > LATE_START_SECONDS * 1000;
-  if (isClaimOld || isTooLateToSend(invocation, { settings, permits }, startedAt))
-    return { kind: "withheld" };
+  if (isClaimOld || isTooLateToSend(invocation, attempt, startedAt)) return { kind: "withheld" };
   // A claim that had to be read back may show a later edit, which the body and the credentials are not for.
   const { method, url, headers } = pending.definition;
   const stored = { method, url, headers, body };
@@ -79,10 +53,7 @@ async function send(
     : outgoingRequest(credited, {
         secrets: config.signingSecrets,
         tagSecrets,
-        ownHeaders: [
-          ...attemptHeaders(running),
-          ...ackHeaders(running, () => invocation.services.settings("apiUrl")),
-        ],
+        ownHeaders: [...attemptHeaders(running), ...ackHeaders(running, () => services.settings("apiUrl"))],
         webhookId: webhookIdOf(pending),
         traceId: running.execution && traceIdOf(running.execution.id),
         now: realTime,
@@ -99,7 +70,7 @@ async function send(
       pending.definition.keepResponse ||
       permits.some(({ weightFrom }) => weightFrom && readsBody(weightFrom)),
     isStillWanted() {
-      const answer = isStillAllowed(invocation, { pending, config, notBefore, permits });
+      const answer = isStillAllowed(invocation, attempt);
       // The sender stops waiting for it at the timeout, and no call may be left running when Lambda freezes.
       invocation.tasks.spawn("Checking an attempt again", () => answer);
       return answer;
@@ -167,23 +138,20 @@ export async function sendAttempt(invocation: Invocation, attempt: Attempt): Pro
   }
   const result =
     pending.definition.keepResponse && !isJobTaken ? await withBodyKept(invocation, running, sent) : sent;
-  const record = async (isRepeat: boolean): Promise<void> => {
-    const trigger = isRepeat ? await readTrigger(services, running) : running;
+  const record = async (trigger: TriggerRecord | undefined): Promise<void> => {
     if (!trigger || trigger.kind === "recurring") return;
     const { execution } = trigger;
     // Our own earlier write may be why it is no longer running, and then what follows from it is still to do.
     if (!trigger.lease || !execution || execution.id !== running.execution?.id)
       return followUp(invocation, trigger);
     if (result.kind === "withheld") {
-      return followUp(
-        invocation,
-        await saveTrigger(services, unclaimed(trigger, pending, services.clock.now())),
-      );
+      const takenBack = await saveTrigger(services, unclaimed(trigger, pending, services.clock.now()));
+      return followUp(invocation, takenBack);
     }
     const wasHeldBack =
       pending.place !== undefined || attempt.notBefore > Math.max(pending.next.at, running.updatedAt);
     const lateMs = Math.max(0, result.startedAt - Math.max(pending.next.at, pending.updatedAt));
     await recordResult(invocation, trigger, execution, result, wasHeldBack ? undefined : lateMs);
   };
-  await invocation.pacer.result(() => persevere(services, record, TO_THE_END_MS));
+  await invocation.pacer.result(() => persevereWith(services, running, record, TO_THE_END_MS));
 }

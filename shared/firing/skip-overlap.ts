@@ -4,7 +4,7 @@ import { CHECK_OVERLAP_AHEAD_MS } from "../rules/timings/attempts.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import type { Services } from "../runtime/services.ts";
 import { persevere } from "../store/races.ts";
-import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { persevereWith, saveTrigger } from "../store/triggers.ts";
 import { readRecurringOf, readUnfinishedRuns } from "../triggers/find.ts";
 import { logUnsent } from "../triggers/log-unsent.ts";
 import { removeOutdated } from "../triggers/remove-outdated.ts";
@@ -26,8 +26,7 @@ export async function skipIfOverlapping(services: Services, known: PendingRecord
     await sleepUntil(services.clock, at);
     if (!(await persevere(services, () => wouldOverlap(services, known)))) return false;
   }
-  await persevere(services, async (isRepeat) => {
-    const instance = isRepeat ? await readTrigger(services, known) : known;
+  await persevereWith(services, known, async (instance) => {
     if (!isInTurn(instance, known.turn)) return;
     const skipped = await saveTrigger(services, skippedRun(instance, "isOverlap", services.clock.now()));
     logUnsent(services, skipped);

@@ -1,9 +1,7 @@
-import type { Permit } from "../limits/permit.ts";
 import { limitsAt } from "../limits/tag-limits.ts";
-import type { DeliveryRecord } from "../model/trigger.ts";
-import type { Config } from "../projects/config.ts";
 import { capOf } from "../rules/policy-resolution.ts";
 import { errorFields } from "../runtime/telemetry.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Invocation } from "./invocation.ts";
 
 /**
@@ -12,7 +10,7 @@ import type { Invocation } from "./invocation.ts";
  */
 export async function takeJobSlots(
   { services, jobSlots }: Invocation,
-  { running, config, permits }: { running: DeliveryRecord; config: Config; permits: Permit[] },
+  { running, config, permits }: Attempt,
   which: "capped" | "others",
 ): Promise<boolean> {
   const job = running.lease?.job;

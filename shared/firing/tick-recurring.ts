@@ -4,8 +4,7 @@ import { DEFAULT_TIMEOUT_SECONDS } from "../rules/policy-resolution.ts";
 import { EARLIEST_WAKE_UP_MS, NEAR_MS } from "../rules/timings/wake-ups.ts";
 import { sleepUntil } from "../runtime/clock.ts";
 import { newId } from "../runtime/ids.ts";
-import { persevere } from "../store/races.ts";
-import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { persevereWith, saveTrigger } from "../store/triggers.ts";
 import { readUnfinishedRuns } from "../triggers/find.ts";
 import { syncInstance } from "../triggers/sync-instance.ts";
 import { attend } from "./attend-triggers.ts";
@@ -17,8 +16,7 @@ type Tick = { outcome: "ticked" | "changed"; trigger: RecurringRecord } | { outc
 function tick(invocation: Invocation, known: RecurringRecord): Promise<Tick> {
   const { services } = invocation;
   const nextId = newId(services.clock.now(), services.random);
-  return persevere(services, async (isRepeat): Promise<Tick> => {
-    const trigger = isRepeat ? await readTrigger(services, known) : known;
+  return persevereWith(services, known, async (trigger): Promise<Tick> => {
     if (trigger?.kind !== "recurring") return { outcome: "overtaken" };
     if (trigger.pending.id === nextId) return { outcome: "ticked", trigger };
     if (trigger.pending.id !== known.pending.id) return { outcome: "overtaken" };
@@ -38,8 +36,7 @@ async function endPause(invocation: Invocation, known: RecurringRecord): Promise
   await sleepUntil(services.clock, until);
   // A run at the very end of the pause is made.
   const next = { id: newId(until, services.random), after: until - 1 };
-  const active = await persevere(services, async (isRepeat) => {
-    const trigger = isRepeat ? await readTrigger(services, known) : known;
+  const active = await persevereWith(services, known, async (trigger) => {
     if (trigger?.kind !== "recurring") return undefined;
     if (trigger.pending.id === next.id) return trigger;
     if (trigger.pause?.until !== until || trigger.followUps) return undefined;
@@ -57,15 +54,13 @@ export async function tendRecurring(invocation: Invocation, first: RecurringReco
   let attended: string | undefined;
   let isHandedOn = false;
   for (;;) {
-    const synced = known;
-    const found = await persevere(services, async (isRepeat) => {
-      const current = isRepeat ? await readTrigger(services, synced) : synced;
-      return current?.kind === "recurring" ? syncInstance(services, current) : undefined;
-    });
+    const found = await persevereWith(services, known, async (current) =>
+      current?.kind === "recurring" ? syncInstance(services, current) : undefined,
+    );
     if (!found) return;
     const { trigger, instance } = found;
     // Whoever pauses or cancels it sends the wake-up for what comes next, unless that call broke off.
-    if (synced.followUps) return invocation.wake(trigger);
+    if (known.followUps) return invocation.wake(trigger);
     if (trigger.pause) return endPause(invocation, trigger);
     if (isHandedOn) return;
     if (instance && `${instance.id} ${instance.turn}` !== attended) attend(invocation, [instance]);

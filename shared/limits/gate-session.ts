@@ -8,7 +8,7 @@ import { logSealed, readGate, saveGate } from "../store/gates.ts";
 import { mayHaveLanded, retryRaces } from "../store/races.ts";
 import { GateAccount } from "./gate-account.ts";
 import type { Permit } from "./permit.ts";
-import { RoomFinder } from "./room-finder.ts";
+import { type FindRoom, roomFinder } from "./room-finder.ts";
 
 export interface Reservation extends Application {
   config: Config;
@@ -35,7 +35,7 @@ export class GateSession {
   readonly #services: Services;
   readonly projectId: string;
   readonly tag: string;
-  readonly room: RoomFinder;
+  readonly findRoom: FindRoom;
   readonly #account: GateAccount;
   #known?: Gate;
   #hasNews = false;
@@ -52,7 +52,7 @@ export class GateSession {
     this.#services = services;
     this.projectId = projectId;
     this.tag = tag;
-    this.room = new RoomFinder(services);
+    this.findRoom = roomFinder(services);
     this.#account = new GateAccount(services, (isUrgent) => {
       this.#hasNews = true;
       onNews(isUrgent);
@@ -113,7 +113,7 @@ export class GateSession {
           ? { ...current, ...afterFeedback(current, { limits, probe: { id: probeId, at: 0 } }) }
           : current;
       const admitting = admit(gate);
-      const room = admitting && (await this.room.find(admitting, config, limits, demands));
+      const room = admitting && (await this.findRoom(admitting, config, limits, demands));
       if (!room?.times.length) return { gate, result: undefined };
       const permitted = withPermits(room, reservation, account.report, probeId, this.#services.clock.now());
       return { gate: permitted.gate, result: permitted.terms };

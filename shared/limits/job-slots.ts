@@ -1,5 +1,4 @@
-import type { Gate } from "../model/gate.ts";
-import { withLookAt } from "../model/gate.ts";
+import { type Gate, withLookAt } from "../model/gate.ts";
 import { allFinished } from "../runtime/concurrency.ts";
 import type { Services } from "../runtime/services.ts";
 import { logChanges, readLoggedChanges } from "../store/job-slots.ts";

@@ -26,7 +26,7 @@ export async function keepRoomFor(
     otherGates.map(async (gate) => {
       const limits = limitsAt(config, gate.tag);
       const demands = [demandAt(gate.tag, needsOf(trigger))];
-      const room = await sessionOf(gate.tag).room.find(openTo(gate, trigger), config, limits, demands);
+      const room = await sessionOf(gate.tag).findRoom(openTo(gate, trigger), config, limits, demands);
       return { limits, room };
     }),
   );

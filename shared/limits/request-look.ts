@@ -1,6 +1,5 @@
 import { nextLookAt } from "../model/backlog.ts";
-import type { Gate } from "../model/gate.ts";
-import { withLookAt } from "../model/gate.ts";
+import { type Gate, withLookAt } from "../model/gate.ts";
 import { keepingNoRoomFor } from "../model/kept-room.ts";
 import type { RowName } from "../model/line.ts";
 import { rankFromKey, rankKey } from "../model/rank.ts";

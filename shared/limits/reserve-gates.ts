@@ -100,14 +100,10 @@ async function refusePlainly(reserving: Reserving, verdicts: Verdict[]): Promise
   }
   if (!drained) return;
   const passed = verdicts.filter(({ applicant, refusedBy }) => applicant.passes && refusedBy !== drained.tag);
-  await mapConcurrently(passed, GATES_AT_ONCE, (verdict) =>
-    keepRoomFor(
-      reserving,
-      drained.tag,
-      verdict,
-      verdict.applicant.gates.flatMap((tag) => gates.get(tag) ?? []),
-    ),
-  );
+  await mapConcurrently(passed, GATES_AT_ONCE, (verdict) => {
+    const otherGates = verdict.applicant.gates.flatMap((tag) => gates.get(tag) ?? []);
+    return keepRoomFor(reserving, drained.tag, verdict, otherGates);
+  });
 }
 
 async function reserveAt(reserving: Reserving, tag: string, verdicts: Verdict[]): Promise<void> {

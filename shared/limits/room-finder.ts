@@ -10,23 +10,19 @@ import { readLogAfter } from "../store/gates.ts";
 import { nextInOrderAt } from "./check-order.ts";
 import { withUngated } from "./count-ungated.ts";
 
+/** The gate comes back with what was learnt of its past, for the next write to keep. */
+export type FindRoom = (
+  gate: Gate,
+  config: Config,
+  limits: Limits,
+  demands: Demand[],
+) => Promise<Room & { gate: Gate }>;
+
 /** Reads as much of one gate's past as it takes to know its room, and remembers the pages of its log. */
-export class RoomFinder {
-  readonly #services: Services;
-  readonly #history = new Map<number, Chunk>();
-
-  constructor(services: Services) {
-    this.#services = services;
-  }
-
-  /** The gate comes back with what was learnt of its past, for the next write to keep. */
-  async find(
-    current: Gate,
-    config: Config,
-    limits: Limits,
-    demands: Demand[],
-  ): Promise<Room & { gate: Gate }> {
-    const { clock } = this.#services;
+export function roomFinder(services: Services): FindRoom {
+  const { clock } = services;
+  const history = new Map<number, Chunk>();
+  return async (current, config, limits, demands) => {
     const pausedUntil = limits.windows.some(({ limit }) => limit === 0)
       ? Infinity
       : (limits.pausedUntil ?? 0);
@@ -37,25 +33,22 @@ export class RoomFinder {
     const policies = { ...changesFor(config, current.tag), hasCap: capOf(limits) !== undefined };
     const ticket = slotsTakenAt(current) === 0 ? demands[0]?.ticket : undefined;
     const [past, inOrderAt] = await allFinished([
-      withUngated(this.#services, current, policies),
-      limits.isOrdered && nextInOrderAt(this.#services, policies, current, ticket),
+      withUngated(services, current, policies),
+      limits.isOrdered && nextInOrderAt(services, policies, current, ticket),
     ]);
-    const view = { ...past, inOrderAt, history: this.#history };
+    const view = { ...past, inOrderAt, history };
     const readAt = clock.now();
+    const unread = windowsToRead(view, limits, demands, { now: readAt, until: readAt + AHEAD_MS });
     await allFinished(
-      windowsToRead(view, limits, demands, { now: readAt, until: readAt + AHEAD_MS }).map(
-        async (lengthMs) => {
-          this.#history.set(lengthMs, await readLogAfter(this.#services, view.gate, readAt - lengthMs));
-        },
+      unread.map(async (lengthMs) =>
+        history.set(lengthMs, await readLogAfter(services, view.gate, readAt - lengthMs)),
       ),
     );
     const now = clock.now();
     const floors = Object.fromEntries(
       limits.windows.map(({ lengthMs }) => [lengthMs, floorOf(view, lengthMs, now)]),
     );
-    return {
-      gate: { ...view.gate, floors },
-      ...roomOf(view, limits, demands, { now, until: now + AHEAD_MS }),
-    };
-  }
+    const room = roomOf(view, limits, demands, { now, until: now + AHEAD_MS });
+    return { gate: { ...view.gate, floors }, ...room };
+  };
 }

@@ -28,13 +28,9 @@ export interface HoldNews {
 
 export type BadNews = TriggerNews | HoldNews;
 
-export interface AlertDraft {
+/** With a count of each kind of ending. */
+export interface AlertDraft extends Record<BadEnding["kind"], number> {
   firstAt: number;
-  deadLetters: number;
-  expired: number;
-  missedRuns: number;
-  skipped: number;
-  failedCallbacks: number;
   heldTags: string[];
   examples: Pick<TriggerNews, "kind" | "triggerId">[];
 }

@@ -33,24 +33,16 @@ export function scheduled(
     uncountedAttempts: trigger.execution?.attemptNumber,
   };
   if (isMissed) return { ...ended(timed, "skipped", now), ...(!isSkipWanted && { isSkippedUnasked: true }) };
-  return awaitingAttempt(
-    timed,
-    "registered",
-    { at: notBeforeSpacing(trigger, at), triggeredBy: "schedule" },
-    now,
-  );
+  const next = { at: notBeforeSpacing(trigger, at), triggeredBy: "schedule" } as const;
+  return awaitingAttempt(timed, "registered", next, now);
 }
 
 /** It leaves its line and applies again for the same time, since its tags may have changed. */
 export function keepingTime(trigger: DeliveryRecord, now: number): DeliveryRecord {
   const { next, status } = trigger;
   if (!next) return trigger;
-  return awaitingAttempt(
-    trigger,
-    status === "queued" || status === "retrying" ? status : "registered",
-    next,
-    now,
-  );
+  const kept = status === "queued" || status === "retrying" ? status : "registered";
+  return awaitingAttempt(trigger, kept, next, now);
 }
 
 /**
@@ -66,14 +58,8 @@ export function rescheduled(trigger: DeliveryRecord, time: GivenTime, now: numbe
 export function dueNow(trigger: PendingRecord, now: number): DeliveryRecord {
   const scheduledAt = Math.min(trigger.scheduledAt, startOfSecond(now));
   const keepsRank = trigger.ticket?.hasBegun || orderRankOf(trigger).dueAt <= now;
-  return keepingTime(
-    {
-      ...(keepsRank ? trigger : unranked(trigger)),
-      scheduledAt,
-      next: { ...trigger.next, at: notBeforeSpacing(trigger, now) },
-    },
-    now,
-  );
+  const next = { ...trigger.next, at: notBeforeSpacing(trigger, now) };
+  return keepingTime({ ...(keepsRank ? trigger : unranked(trigger)), scheduledAt, next }, now);
 }
 
 /**

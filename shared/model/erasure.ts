@@ -38,17 +38,9 @@ export function blanked(trigger: TriggerRecord, now: number): TriggerRecord {
   const blank = { ...blankFor(trigger, now), version, createdBy, definedBy, customKey, tagRows, definition };
   if (trigger.kind !== "recurring") {
     const { kind, turn, run } = trigger;
-    return {
-      ...blank,
-      kind,
-      turn,
-      run,
-      ...owing(
-        blank,
-        ...followUpsOf(withTicketSpent(trigger), "ticket"),
-        ...followUpsOf(withSlotsFreed(trigger), "slots"),
-      ),
-    };
+    const tickets = followUpsOf(withTicketSpent(trigger), "ticket");
+    const slots = followUpsOf(withSlotsFreed(trigger), "slots");
+    return { ...blank, kind, turn, run, ...owing(blank, ...tickets, ...slots) };
   }
   const { pending, recentRuns } = trigger;
   return {

@@ -8,14 +8,6 @@ import type { Definition, DeliveryRecord } from "./trigger.ts";
 
 /** A job is an attempt that the target may end later, by an acknowledgement. It outlives its executor. */
 
-/** Where an acknowledgement's URL leads. */
-export interface JobName {
-  projectId: string;
-  id: string;
-  attemptNumber: number;
-  secret: string;
-}
-
 export function newAckSecret({ ackTimeoutSeconds }: Definition, random: Random): string | undefined {
   return ackTimeoutSeconds === undefined ? undefined : random.bytes(16).toString("hex");
 }
@@ -24,7 +16,8 @@ export function ackUrlOf({ projectId, id, execution }: DeliveryRecord, apiUrl: s
   return `${apiUrl}/ack/${projectId}.${id}.${execution?.attemptNumber}.${execution?.ackSecret}`;
 }
 
-export function jobNameIn(token: string): JobName | undefined {
+/** Where an acknowledgement's URL leads, if it is one. */
+export function jobNameIn(token: string) {
   const [, projectId = "", id = "", attempt, secret] =
     /^(.{36})\.(.{36})\.(\d{1,9})\.([\da-f]{32})$/.exec(token) ?? [];
   return secret && isId(projectId) && isId(id)

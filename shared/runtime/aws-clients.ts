@@ -16,21 +16,7 @@ export type ClientConfig = Pick<
   "region" | "credentials" | "requestHandler" | "maxAttempts" | "retryStrategy"
 > & { endpoint?: string };
 
-/** The clients that few invocations need are loaded on first use, to keep cold starts short. */
-export interface AwsClients {
-  dynamo: DynamoDBDocumentClient;
-  /** Never repeats a call: for writes that carry no condition and so are unsafe to repeat. */
-  dynamoOnce: DynamoDBDocumentClient;
-  /** For the hottest write: it takes half the CPU of a document client, which rebuilds its middleware for each call. */
-  dynamoPlain: DynamoDBClient;
-  /** Whether DynamoDB has lately throttled or failed a try of any call, even one that then succeeded. */
-  wasTableOverloaded(withinMs: number): boolean;
-  sqs: SQSClient;
-  scheduler(): Promise<SchedulerClient>;
-  lambda(): Promise<LambdaClient>;
-  ecs(): Promise<ECSClient>;
-  sts(): Promise<STSClient>;
-}
+export type AwsClients = ReturnType<typeof createAwsClients>;
 
 /** Looks to the SDK like a retry that cost its whole quota, so that reporting its success fills the quota up. */
 const WHOLE_QUOTA = { getRetryCount: () => 0, getRetryDelay: () => 0, getRetryCost: () => Infinity };
@@ -64,7 +50,7 @@ function tended<C extends Client>(client: C, sockets: AwsSockets, onOverload?: (
 export function createAwsClients(
   configOf: (service: AwsService) => ClientConfig = () => ({}),
   clock: Clock = systemClock,
-): AwsClients {
+) {
   let tableOverloadedAt = -Infinity;
   const config = (service: AwsService, { httpAgent, httpsAgent }: AwsSockets): ClientConfig => ({
     requestHandler: {
@@ -96,10 +82,14 @@ export function createAwsClients(
     DynamoDBDocumentClient.from(plain, { marshallOptions: { removeUndefinedValues: true } });
   return {
     dynamo: documents(table()),
+    /** Never repeats a call: for writes that carry no condition and so are unsafe to repeat. */
     dynamoOnce: documents(table({ maxAttempts: 1, retryStrategy: undefined })),
+    /** For the hottest write: it takes half the CPU of a document client, which rebuilds its middleware for each call. */
     dynamoPlain: table({ cacheMiddleware: true }),
-    wasTableOverloaded: (withinMs) => clock.now() - tableOverloadedAt < withinMs,
+    /** Whether DynamoDB has lately throttled or failed a try of any call, even one that then succeeded. */
+    wasTableOverloaded: (withinMs: number) => clock.now() - tableOverloadedAt < withinMs,
     sqs: client("sqs", (given) => new SQSClient({ ...given, cacheMiddleware: true })),
+    // The clients that few invocations need are loaded on first use, to keep cold starts short.
     scheduler: lazy("scheduler", async () => (await import("@aws-sdk/client-scheduler")).SchedulerClient),
     lambda: lazy("lambda", async () => (await import("@aws-sdk/client-lambda")).LambdaClient),
     ecs: lazy("ecs", async () => (await import("@aws-sdk/client-ecs")).ECSClient),

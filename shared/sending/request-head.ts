@@ -1,5 +1,4 @@
-import type { TargetRequest } from "../rules/trigger-input.ts";
-import { carriesBody } from "../rules/trigger-input.ts";
+import { carriesBody, type TargetRequest } from "../rules/trigger-input.ts";
 import { offeringDecodable } from "./content-codings.ts";
 import { percentDecode, type Target } from "./target-url.ts";
 

@@ -7,6 +7,7 @@ import { type Due, dueAttributes } from "./due-index.ts";
 import { type Attributes, amendRecord, type Key, retentionMs, saveRecord, soleItem, ttlAt } from "./items.ts";
 import { executionListAttributes, triggerListAttributes } from "./list-keys.ts";
 import { pendingAttributes } from "./pending-index.ts";
+import { persevere } from "./races.ts";
 import { batchReader, reader } from "./records.ts";
 import { withTagRows } from "./tag-rows.ts";
 
@@ -50,6 +51,17 @@ function attributesOf(services: Services, trigger: TriggerRecord): Attributes {
 export const readTrigger = reader(triggerKey);
 
 export const readTriggers = batchReader((projectId, id: string) => triggerKey({ projectId, id }));
+
+/** As `persevere`. The step gets the trigger at hand, and each repeat the one that is stored by then. */
+export function persevereWith<T>(
+  services: Services,
+  known: TriggerRecord,
+  step: (trigger: TriggerRecord | undefined) => Promise<T>,
+  patienceMs?: number,
+): Promise<T> {
+  const tryOnce = (isRepeat: boolean) => (isRepeat ? readTrigger(services, known).then(step) : step(known));
+  return persevere(services, tryOnce, patienceMs);
+}
 
 /** Throws `LostRace` unless the stored trigger is the version that this one was made from. */
 export async function saveTrigger<T extends TriggerRecord>(services: Services, changed: T): Promise<T> {

@@ -69,12 +69,10 @@ export class CatchUpPace {
   }
 
   handedOut(triggers: DueTriggerEntry[], now: number): void {
-    for (const { length, [length - 1]: trigger } of inChunks(
-      triggers,
-      Math.ceil(this.pace / SAMPLES_PER_ROUND),
-    )) {
+    for (const lot of inChunks(triggers, Math.ceil(this.pace / SAMPLES_PER_ROUND))) {
+      const trigger = lot.at(-1);
       if (trigger)
-        this.#unstarted.push({ trigger, standsFor: length, couldStartAt: Math.max(trigger.at, now) });
+        this.#unstarted.push({ trigger, standsFor: lot.length, couldStartAt: Math.max(trigger.at, now) });
     }
   }
 

@@ -32,12 +32,8 @@ export async function advanceLines(
     outdated.push(...markers.filter((old) => old !== kept));
   }
   await writeRows(services, projectId, added);
-  const unattended = await announceRows(
-    keepers,
-    config,
-    added.filter(({ line }) => line[0] !== tag),
-    front.waiters,
-  );
+  const elsewhere = added.filter(({ line }) => line[0] !== tag);
+  const unattended = await announceRows(keepers, config, elsewhere, front.waiters);
   try {
     await persevere(services, () => deleteRows(services, projectId, outdated));
   } finally {

@@ -4,7 +4,6 @@ import { groupAt, limitsAt } from "../limits/tag-limits.ts";
 import { isLookOverdue, joined, lookRequested, opened, withFirstRank } from "../model/backlog.ts";
 import { weightAt } from "../model/demand.ts";
 import { fairMarkerFor, firstRankOf, type Marker, markerFor, type Row, type Waiter } from "../model/line.ts";
-import type { RankKey } from "../model/rank.ts";
 import type { Config } from "../projects/config.ts";
 import { groupBy } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
@@ -19,14 +18,16 @@ import type { GateKeepers } from "./gate-keepers.ts";
 async function ensureBacklog(
   services: Services,
   session: GateSession,
-  {
-    oldestAt,
-    isOrdered,
-    isHeavy,
-    rank,
-  }: { oldestAt: number; isOrdered: boolean; isHeavy: boolean; rank?: RankKey },
+  config: Config,
+  rows: Row[],
+  waiters: Waiter[],
 ): Promise<boolean> {
-  const mine = { projectId: session.projectId, tag: session.tag, id: randomToken(services.random) };
+  const { projectId, tag } = session;
+  const oldestAt = Math.min(...rows.map(({ dueAt }) => dueAt));
+  const isOrdered = limitsAt(config, tag).isOrdered === true;
+  const isHeavy = waiters.some(({ weights }) => weightAt(weights, tag) > 1);
+  const rank = firstRankOf(rows);
+  const mine = { projectId, tag, id: randomToken(services.random) };
   let isListed = false;
   const { backlog, isAwaited } = await session.update(async (gate) => {
     if (!gate.backlog && !isListed) {
@@ -70,14 +71,10 @@ export async function announceRows(
   const byGate = [...groupBy(rows, ({ line }) => line[0] ?? "")];
   const unattended = await mapConcurrently(byGate, GATES_AT_ONCE, async ([tag, ofGate]) => {
     const keeper = keepers.of(config.head.projectId, tag);
-    const oldestAt = Math.min(...ofGate.map(({ dueAt }) => dueAt));
-    const isOrdered = limitsAt(config, tag).isOrdered === true;
-    const isHeavy = waiters.some(({ weights }) => weightAt(weights, tag) > 1);
-    const rank = firstRankOf(ofGate);
     const mustLook = await persevere(
       services,
       async (isRepeat) =>
-        (await ensureBacklog(services, keeper.session, { oldestAt, isOrdered, isHeavy, rank })) || isRepeat,
+        (await ensureBacklog(services, keeper.session, config, ofGate, waiters)) || isRepeat,
     );
     return mustLook ? [keeper] : [];
   });

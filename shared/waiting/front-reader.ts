@@ -108,11 +108,8 @@ export class FrontReader {
   async #readTriggers(rows: Waiter[]): Promise<void> {
     const known = rows.flatMap((row) => this.#triggerOf(row) ?? []);
     const missing = rows.filter((row) => !this.#triggerOf(row));
-    const read = await readTriggers(
-      this.#services,
-      this.#projectId,
-      missing.map(({ triggerId }) => triggerId),
-    );
+    const ids = missing.map(({ triggerId }) => triggerId);
+    const read = await readTriggers(this.#services, this.#projectId, ids);
     const current = missing.flatMap(({ turn }, at) => {
       const trigger = read[at];
       return isInTurn(trigger, turn) ? [trigger] : [];

@@ -7,7 +7,7 @@ import { mapConcurrently } from "../runtime/concurrency.ts";
 import { randomToken } from "../runtime/random.ts";
 import { deleteRows, writeRows } from "../store/lines.ts";
 import { persevere } from "../store/races.ts";
-import { readTrigger, saveTrigger } from "../store/triggers.ts";
+import { persevereWith, saveTrigger } from "../store/triggers.ts";
 import { announceRows, markerAt } from "./announce-rows.ts";
 import type { Executor } from "./executor.ts";
 import type { GateKeepers } from "./gate-keepers.ts";
@@ -26,8 +26,7 @@ export type Positions = Map<string, string | null>;
 /** Returns the position of the row that the trigger has in the end, or null if it needs none. */
 function savePlace(executor: Executor, known: PendingRecord, place: Place): Promise<string | null> {
   const { services } = executor;
-  return persevere(services, async (isRepeat) => {
-    const trigger = isRepeat ? await readTrigger(services, known) : known;
+  return persevereWith(services, known, async (trigger) => {
     if (!isInTurn(trigger, known.turn)) return null;
     const isPlacedByOther = trigger.place !== undefined && trigger.place.position !== known.place?.position;
     const waiting = isPlacedByOther

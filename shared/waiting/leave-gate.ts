@@ -9,8 +9,7 @@ import {
   mayClose,
   withFirstRank,
 } from "../model/backlog.ts";
-import type { Demand } from "../model/demand.ts";
-import { ONE_REQUEST } from "../model/demand.ts";
+import { type Demand, ONE_REQUEST } from "../model/demand.ts";
 import type { Gate } from "../model/gate.ts";
 import { holdUnder } from "../model/hold.ts";
 import { firstRankOf } from "../model/line.ts";
@@ -52,7 +51,7 @@ async function leaving(
   // The policies were read after the backlog was listed, so any later change finds it and requests a look.
   if (!isAsSeen(backlog, keeper.seen)) return { gate, result: { lookAt: clock.now() } };
 
-  const room = await keeper.session.room.find(gate, config, limitsAt(config, gate.tag), [first]);
+  const room = await keeper.session.findRoom(gate, config, limitsAt(config, gate.tag), [first]);
   const now = clock.now();
   const hasRoom = room.times.length > 0;
   if (hasRoom && !lane) return { gate, result: { lookAt: now } };

@@ -5,6 +5,7 @@ import { type Demand, demandAt, ONE_REQUEST } from "../model/demand.ts";
 import { type Front, passesOf } from "../model/front.ts";
 import type { Gate } from "../model/gate.ts";
 import { holdUnder } from "../model/hold.ts";
+import { tagsIn } from "../model/trigger.ts";
 import type { Config } from "../projects/config.ts";
 import type { Limits } from "../rules/policy-resolution.ts";
 import { BETWEEN_LOOKS_MS } from "../rules/timings/gates.ts";
@@ -61,7 +62,7 @@ export async function lookAtGate(keepers: GateKeepers, keeper: GateKeeper): Prom
   const most = Math.min(MOST_PER_ROUND, mostWritesAtOnce(executor.services));
   const limits = limitsAt(known, session.tag);
   const roomFor = async (demands: Demand[]): Promise<number> =>
-    (await session.room.find(gate, known, limits, demands)).times.length;
+    (await session.findRoom(gate, known, limits, demands)).times.length;
   const mostRoom = await roomFor(Array(most).fill(ONE_REQUEST));
   const hasNewHold = gate.hold !== undefined && gate.hold.since > clock.now() - NEW_HOLD_MS;
   if (mostRoom === 0 && !gate.backlog.isLookRequested && !hasNewHold)
@@ -84,15 +85,11 @@ export async function lookAtGate(keepers: GateKeepers, keeper: GateKeeper): Prom
   const room = demands.every((demand) => demand === ONE_REQUEST) ? mostRoom : await roomFor(demands);
   const waiters = room < demands.length ? front.waiters.slice(0, Math.max(least, room)) : front.waiters;
   const triggers = await reader.triggersOf(waiters);
-  const tags = triggers.flatMap((trigger) => trigger?.definition.tags ?? []);
+  const tags = [session.tag, ...tagsIn(triggers)];
   const lastChangeAt = Math.max(0, ...triggers.map((trigger) => trigger?.updatedAt ?? 0));
-  const config = await executor.configOf(session.projectId).recent([session.tag, ...tags], lastChangeAt);
-  const round = {
-    config,
-    front: { ...front, waiters, isAll: front.isAll && waiters === front.waiters },
-    triggers,
-    room,
-  };
+  const config = await executor.configOf(session.projectId).recent(tags, lastChangeAt);
+  const isAll = front.isAll && waiters === front.waiters;
+  const round = { config, front: { ...front, waiters, isAll }, triggers, room };
   const { hasMoved, cleared, passedOn, lane } = await serveRound(keepers, keeper, round);
   keeper.leastToRead = cleared * CLEARING_GROWTH + passedOn * PASSING_ON_GROWTH;
   if (hasMoved) return clock.now();

@@ -15,24 +15,13 @@ import { markersByLine, readParkedLines } from "./read-parked-lines.ts";
 /** So that the last group that is read is seldom cut between two of its lines. */
 const EXTRA_MARKERS = 12;
 
-export interface FairFront extends Front {
-  /** Whether rows from before the gate was fair were seen. */
-  hasOlderRows: boolean;
-}
-
-interface Ring {
-  groups: Marker[][];
-  hasOlderRows: boolean;
-  isCut: boolean;
-}
-
 /** Reads on until it has more groups than are wanted, or all. It skips the rest of a group that fills a page. */
 async function readRing(
   read: (limit: number, after?: string) => Promise<Row[]>,
   start: string | undefined,
   wanted: number,
-): Promise<Ring> {
-  const ring: Ring = { groups: [], hasOlderRows: false, isCut: false };
+) {
+  const ring = { groups: [] as Marker[][], hasOlderRows: false, isCut: false };
   const limit = wanted + EXTRA_MARKERS;
   const readStretch = async (from: string | undefined, to: string): Promise<void> => {
     for (let after = from; ring.groups.length <= wanted; ) {
@@ -51,13 +40,16 @@ async function readRing(
   return ring;
 }
 
-/** A fair gate's markers form a ring, in the order of their groups. This reads on from the group that went last. */
+/**
+ * A fair gate's markers form a ring, in the order of their groups. This reads on from the group that went last.
+ * It also says whether it saw older rows, from before the gate was fair.
+ */
 export async function readFairFront(
   services: Services,
   { projectId, tag }: { projectId: string; tag: string },
   lastGroup: string | undefined,
   wanted: number,
-): Promise<FairFront> {
+): Promise<Front & { hasOlderRows: boolean }> {
   const { groups, hasOlderRows, isCut } = await readRing(
     (limit, after) => readLine(services, projectId, [tag], limit, after),
     lastGroup && afterGroup(lastGroup),

@@ -89,13 +89,10 @@ export async function serveRound(
   if (admitted.length === 0 && keeper.session.hasNews) await keeper.session.change();
   const last = admitted.at(-1)?.applicant;
   const lastGroup = last && groupAt(config, tag, last.line);
+  const strays = taken.filter((waiter) => !isInItsLine(waiter));
   const [startedOrGone, left] = await allFinished([
     executor.startAttempts(config, admitted).then((ids) => new Set(ids)),
-    changeLines(
-      keepers,
-      config,
-      taken.filter((waiter) => !isInItsLine(waiter)),
-    ),
+    changeLines(keepers, config, strays),
   ]);
 
   // Whoever took them out frees their room, but may have died first.
