@@ -44,6 +44,7 @@ export async function saveEdit(
   };
   const saved = await saveWaiting(services, edited, isSameBody ? undefined : bytes);
   if (saved.status !== before.status) logUnsent(services, saved);
-  await removeOutdated(services, before, saved);
+  // The caller's wake-up returns a spent ticket too, and one of those serves a whole page of edits.
+  await removeOutdated(services, before, { ...saved, followUps: undefined });
   return saved;
 }

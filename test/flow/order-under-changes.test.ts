@@ -98,6 +98,19 @@ describe("a shift", () => {
     expect(pathsOf(world)).toEqual(numbered(5));
   });
 
+  test("takes no executor for each trigger that it moves", async () => {
+    const world = await ordered();
+    await scheduleInBulk(world, 60, (n) => ({ at: "now | add 1h", tags: ["events", `key:${n % 10}`] }));
+    await world.advance(SECOND);
+    const before = world.invocations.length;
+    await ok(callByFilter(world, "update", { tag: "events", shift: "1m" }));
+    await world.advance(5 * SECOND);
+    expect(
+      world.invocations.slice(before).filter((each) => each.function === "executor").length,
+    ).toBeLessThan(10);
+    expect(world.items().filter(({ pk }) => /^N#.*#key:/.test(pk))).toHaveLength(60);
+  });
+
   test("moves an expiry by as much as the attempt", async () => {
     const world = await ordered({ ...RETRIES, retryInitialDelaySeconds: 58 * 60 });
     world.target.respond({ status: 500 });

@@ -1,6 +1,7 @@
 /** Promises 4 and 5, which can be told apart from a fault's delays and repeats only in a run with no fault. */
 
 import { AHEAD_MS, CLOCK_SKEW_MS } from "../../../shared/rules/timings/gates.ts";
+import { sum } from "../../../shared/runtime/collections.ts";
 import { SECOND } from "../../support/world.ts";
 import { SETTINGS_TAGS } from "../definitions.ts";
 import type { Evidence } from "../evidence.ts";
@@ -75,14 +76,16 @@ export function* checkPunctuality(evidence: Evidence) {
 }
 
 export function* checkCost({ world, operations, triggers, othersCount, eras }: Evidence) {
-  const pieces = operations.length + triggers.length + othersCount + world.target.arrivals.length;
+  const changedByFilter = sum(operations.map(({ reply }) => reply.body?.count ?? 0));
+  const pieces =
+    operations.length + changedByFilter + triggers.length + othersCount + world.target.arrivals.length;
   const { calls } = world.usage((call) => call.function === "executor");
   const isOrdered = (tag) => eras.some((era) => limitsIn(era, tag)?.ordered);
   const furtherOrders = triggers.flatMap(({ definition }) =>
     definition.tags.filter(isOrdered).slice(1),
   ).length;
   if (calls > pieces * MOST_CALLS_PER_PIECE_OF_WORK + furtherOrders * MOST_CALLS_PER_FURTHER_ORDER) {
-    yield `waiting is not free: ${calls} calls for ${pieces} triggers, sends and API calls`;
+    yield `waiting is not free: ${calls} calls for ${pieces} triggers, changes, sends and API calls`;
   }
 }
 
