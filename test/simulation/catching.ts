@@ -6,7 +6,9 @@ import type { PlantedFault, Scenario } from "./scenario.ts";
 import { withScenario } from "./scenarios/all.ts";
 import { simulate } from "./simulate.ts";
 
-const MOST_SEEDS = 25;
+/** Most faults show within a few seeds, but any change of the code deals them anew. */
+const MOST_SEEDS = 200;
+const TIMEOUT_MS = 600_000;
 
 export function testPlantedFaults(faults: PlantedFault[], scenario?: Scenario) {
   test.each(faults.map((each) => [each.fault, each]))(
@@ -21,5 +23,6 @@ export function testPlantedFaults(faults: PlantedFault[], scenario?: Scenario) {
       }
       expect(violations).toContainEqual(expect.stringMatching(caught));
     },
+    TIMEOUT_MS,
   );
 }

@@ -18,19 +18,17 @@ function moveSomething(stage: Stage) {
   return callByFilter(stage, { kind: "shift" }, "update", { ...filter, shift });
 }
 
-/** A trigger that was run now is due now, unless something has given it another time since. */
-function* checkRuns({ operations, triggerById, spreadMs, time }: Evidence) {
-  for (const run of operations.filter(({ kind, outcome }) => kind === "run" && outcome === "accepted")) {
-    const mayRetime = (other) =>
-      other.endedAt >= run.startedAt &&
-      (other.kind === "shift" ||
-        other.triggerId === run.triggerId ||
-        other.definitions?.some((each) => each.customKey));
-    if (operations.some((other) => other !== run && mayRetime(other))) continue;
-    const next = triggerById.get(run.triggerId)?.executions[run.reply.body.trigger.attempts];
+/** A trigger that was run now was due at some moment of that call, whatever has moved it since. */
+function* checkRuns({ operations, history, spreadMs, time }: Evidence) {
+  for (const { kind, outcome, triggerId, startedAt, endedAt } of operations) {
+    if (kind !== "run" || outcome !== "accepted") continue;
+    const versions = history.get(triggerId);
+    const meanwhile = versions.filter(
+      ({ writtenAt }, index) => writtenAt <= endedAt && !(versions[index + 1]?.writtenAt < startedAt),
+    );
     // Attempts of one trigger are a second apart.
-    if (next?.scheduledAt > run.endedAt + spreadMs + 1.1 * SECOND)
-      yield `run lost: ${run.triggerId} was run at ${time(run.endedAt)}, but stayed due at ${time(next.scheduledAt)}`;
+    if (meanwhile.every(({ record }) => record.next?.at > endedAt + spreadMs + 1.1 * SECOND))
+      yield `run lost: ${triggerId} was run at ${time(endedAt)}, and did not become due`;
   }
 }
 
