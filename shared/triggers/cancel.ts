@@ -14,7 +14,7 @@ import { allFinished } from "../runtime/concurrency.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { ownerOf, readCustomKey, saveCustomKey } from "../store/custom-keys.ts";
-import { retryRaces } from "../store/races.ts";
+import { mayHaveLanded, retryRaces } from "../store/races.ts";
 import { saveTrigger } from "../store/triggers.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { cancelDelivery } from "./cancel-runs.ts";
@@ -44,9 +44,8 @@ export async function cancelRecord(services: Services, trigger: TriggerRecord): 
   return stopped.trigger;
 }
 
-/** Also tells its key, which outlives the trigger, that a later `/declare` should create it again. */
-async function cancelByHand(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
-  const cancelled = await cancelRecord(services, trigger);
+/** Tells its key, which outlives the trigger, that a later `/declare` should create it again. */
+async function tellCustomKey(services: Services, cancelled: TriggerRecord): Promise<TriggerRecord> {
   const { projectId, id, status, customKey } = cancelled;
   if (status !== "cancelled" || customKey === undefined) return cancelled;
   await retryRaces(services, async () => {
@@ -57,17 +56,29 @@ async function cancelByHand(services: Services, trigger: TriggerRecord): Promise
   return cancelled;
 }
 
+async function cancelByHand(services: Services, trigger: TriggerRecord): Promise<TriggerRecord> {
+  return tellCustomKey(services, await cancelRecord(services, trigger));
+}
+
 function cancelFound(
   services: Services,
   find: () => Promise<TriggerRecord>,
   mayCancel: (trigger: TriggerRecord) => boolean,
 ): Promise<TriggerRecord> {
+  let perhapsCancelledId: string | undefined;
   return retryRaces(services, async () => {
     const trigger = await find();
-    if (mayCancel(trigger)) return cancelByHand(services, trigger);
-    // This may be the repeat of a cancel that failed halfway.
+    if (mayCancel(trigger)) {
+      return cancelByHand(services, trigger).catch((error) => {
+        if (mayHaveLanded(error)) perhapsCancelledId = trigger.id;
+        throw error;
+      });
+    }
+    // This may be the repeat of a cancel that failed halfway, or this call's own write may have landed unnoticed.
     if (trigger.kind === "recurring" && owes(trigger, "instance"))
-      return (await syncInstance(services, trigger)).trigger;
+      return tellCustomKey(services, (await syncInstance(services, trigger)).trigger);
+    if (trigger.id === perhapsCancelledId && trigger.status === "cancelled")
+      return tellCustomKey(services, trigger);
     throw new ApiError("Gone", `The trigger is already ${shownStatusOf(trigger)}`);
   });
 }
