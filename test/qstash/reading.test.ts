@@ -37,7 +37,6 @@ test("cancelling takes Python's body, filters and a count, and spares Duecall's 
   const ids = [];
   for (const Label of ["a", "a", "b,c", "d", "e", "e", "e"])
     ids.push(await q.publish(`/${Label}`, { ...LATER, Label }));
-  await world.advance(SECOND);
   const cancel = async (query: string, json?: object) =>
     (await ok(q.call("DELETE", `/messages${query}`, { json }))).cancelled;
   expect(await cancel("", { messageIds: [] })).toBe(0);

@@ -117,7 +117,9 @@ export async function testSdk({ url, apiKey }: Deployed) {
     await queue.upsert({ paused: true });
     for (const body of [1, 2]) await queue.enqueueJSON({ url: to("/flaky/queue"), body, retryDelay: "1000" });
     await client.batch([{ queueName: "orders", url: to("/flaky/queue"), body: "3" }]);
-    expect(await queue.list()).toMatchObject([{ name: "orders", parallelism: 1, paused: true, lag: 3 }]);
+    await eventually(async () =>
+      expect(await queue.list()).toMatchObject([{ name: "orders", parallelism: 1, paused: true, lag: 3 }]),
+    );
     await queue.resume();
     expect((await target.received("/flaky/queue", 4)).map(({ body }) => body)).toEqual(["1", "1", "2", "3"]);
     await queue.pause();

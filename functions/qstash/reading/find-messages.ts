@@ -9,6 +9,8 @@ import type { Call } from "../http/route.ts";
 import { isMessage } from "./filter.ts";
 
 export const PAGE_SIZE = 200;
+/** A program that publishes and then cancels by filter expects its message to be found. */
+const USUAL_INDEX_LAG_MS = 1000;
 
 export function messagesAmong({ services }: Call, triggers: (TriggerRecord | undefined)[]): DeliveryRecord[] {
   return triggers.filter((trigger) => isMessage(trigger, services.clock.now()));
@@ -42,8 +44,9 @@ export async function* unfinishedMessages(
   call: Call,
   tag: string | undefined,
 ): AsyncGenerator<DeliveryRecord[]> {
-  yield* pendingMessages(call, tag);
   const { services, projectId } = call;
+  await services.clock.sleep(USUAL_INDEX_LAG_MS);
+  yield* pendingMessages(call, tag);
   const running = await readTriggers(services, projectId, await readRunningIds(services, projectId));
   yield messagesAmong(call, running).filter(
     (message) => isCancellable(message) && (tag === undefined || message.definition.tags.includes(tag)),
