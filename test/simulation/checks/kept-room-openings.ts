@@ -11,12 +11,21 @@ export function* keptRoomOpenings({ world, history, erased, operations }: Eviden
     if (erased.has(id))
       yield* operations.filter(({ kind }) => kind.startsWith("erase")).map(({ endedAt }) => endedAt - 100);
   }
-  const gateWrites = world.calls.filter(({ input }) => input.Item?.pk.S === `G#${world.projectId}#${tag}`);
-  for (const { rank, until } of gateWrites.flatMap(({ input }) => JSON.parse(input.Item.doc.S).kept ?? [])) {
+  const gates = world.calls
+    .filter(
+      ({ input, tookEffectAt, error }) =>
+        input.Item?.pk.S === `G#${world.projectId}#${tag}` && tookEffectAt && !error,
+    )
+    .map(({ input, tookEffectAt }) => ({ writtenAt: tookEffectAt, kept: JSON.parse(input.Item.doc.S).kept }));
+  for (const [index, { kept }] of gates.entries()) {
+    const next = gates[index + 1];
+    if (!kept || (next?.kept?.rank === kept.rank && next.writtenAt < kept.until)) continue;
+    // Before its time, the waiter may take the room and give it back, as an older one is first at another gate.
+    const endsAt = Math.min(kept.until, next?.writtenAt ?? Infinity);
     const stillWaits = ([, versions]) => {
-      const version = versions.findLast(({ writtenAt }) => writtenAt < until);
-      return waitsHere(version) && version.record.place.position.startsWith(rank);
+      const version = versions.findLast(({ writtenAt }) => writtenAt < endsAt);
+      return waitsHere(version) && version.record.place.position.startsWith(kept.rank);
     };
-    if (waiters.some(stillWaits)) yield until;
+    if (waiters.some(stillWaits)) yield endsAt;
   }
 }
