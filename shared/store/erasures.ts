@@ -2,6 +2,7 @@ import { secondCallbackIdOf } from "../model/callback.ts";
 import type { ChunkedBlob } from "../model/stored.ts";
 import type { TriggerRecord } from "../model/trigger.ts";
 import { REPEATABLE_MS } from "../rules/timings/calls.ts";
+import { inChunks } from "../runtime/collections.ts";
 import { digest } from "../runtime/ids.ts";
 import type { Services } from "../runtime/services.ts";
 import { deleteItems, filterStored, putItems } from "./batches.ts";
@@ -12,18 +13,19 @@ import { queryItems } from "./queries.ts";
 import { readTriggers, type TriggerName, triggerKey } from "./triggers.ts";
 
 const ROWS_AT_ONCE = 1000;
-const MOST_BLOBS = 1_000_000;
+/** An index lags behind deletes, so all its keys for a trigger are read in one pass. */
+const WHOLE_PARTITION = 1_000_000_000;
 
 /** For a row that names a trigger. Its writer may die before the trigger knows of it, so erasing finds it by these. */
 export function erasedWith(projectId: string, triggerId: string): { relatedPk: string; order: string } {
   return { relatedPk: `rows#${digest(projectId, triggerId)}`, order: "#" };
 }
 
-/** Its places in lines, its tickets and its bad news. */
+/** Its places in lines, its tickets, its bad news and the addresses of its executions. */
 export async function deleteRowsNaming(services: Services, { projectId, id }: TriggerName): Promise<void> {
   const partition = erasedWith(projectId, id).relatedPk;
-  const rows = await queryItems(services, { index: "related", partition, limit: ROWS_AT_ONCE });
-  await deleteItems(services, rows);
+  const rows = await queryItems(services, { index: "related", partition, limit: WHOLE_PARTITION });
+  for (const some of inChunks(rows, ROWS_AT_ONCE)) await deleteItems(services, some);
 }
 
 export async function deleteExecutions(services: Services, name: TriggerName): Promise<void> {
@@ -51,7 +53,7 @@ export async function deleteCallbacks(services: Services, trigger: TriggerRecord
 export async function deleteBodies(services: Services, trigger: TriggerRecord): Promise<void> {
   const partition = blobsPartition(triggerKey(trigger));
   // One at a time, since the item that says how large a blob is also holds its first chunk.
-  for (const head of await queryItems(services, { index: "related", partition, limit: MOST_BLOBS })) {
+  for (const head of await queryItems(services, { index: "related", partition, limit: WHOLE_PARTITION })) {
     await deleteBlob(services, await readRecord<ChunkedBlob>(services, head));
   }
   await deleteBlob(services, trigger.definition.body);

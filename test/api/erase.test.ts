@@ -1,4 +1,5 @@
 import { beforeEach, expect, test } from "vitest";
+import { putExecutionAddress } from "../../shared/store/whole-bodies.ts";
 import { atEachCall } from "../firing/rig.ts";
 import { tracesOf } from "../support/table-traces.ts";
 import { createWorld, HOUR, MINUTE, ok, SECOND, type World } from "../support/world.ts";
@@ -176,4 +177,15 @@ test("erasing a trigger keeps the order of a tag that is named after its id", as
   await ok(erase(triggerId));
   await world.advance(HOUR);
   expect(world.target.arrivals.map(({ path }) => path)).toEqual(["/first", "/first", "/second"]);
+});
+
+test("nothing is left of a trigger that over a thousand rows name", async () => {
+  const { triggerId } = await world.schedule({ at: LATER });
+  for (let attemptNumber = 1; attemptNumber <= 1001; attemptNumber++) {
+    const address = { triggerId, attemptNumber };
+    await world.run(putExecutionAddress(world.services, world.projectId, `${attemptNumber}`, address));
+  }
+  await world.advance(MINUTE);
+  await ok(erase(triggerId));
+  await expectGone(triggerId);
 });
