@@ -1,4 +1,4 @@
-import { namingNext } from "../model/recurrence.ts";
+import { counted, namingNext } from "../model/recurrence.ts";
 import { isPending, type RecurringRecord, type TriggerRecord } from "../model/trigger.ts";
 import type { Services } from "../runtime/services.ts";
 import { readTriggers } from "../store/triggers.ts";
@@ -13,7 +13,7 @@ export function awaitsRunOf({ pending }: RecurringRecord, instance: TriggerRecor
   );
 }
 
-/** For showing only: a recurring trigger whose pending run will not be made at its time names the run after it. */
+/** For showing only: a recurring trigger whose pending run will not be made at its time names the run after it, or has ended. */
 export async function withTrueNextRuns(
   services: Services,
   projectId: string,
@@ -32,6 +32,7 @@ export async function withTrueNextRuns(
     const { id, at } = trigger.pending;
     const instance = instances.find((each) => each?.id === id);
     if (!instance || awaitsRunOf(trigger, instance)) return trigger;
-    return { ...trigger, pending: namingNext(trigger, { id, after: at }, now).pending };
+    const { pending, status, runCount } = namingNext(counted(trigger), { id, after: at }, now);
+    return { ...trigger, pending, status, runCount };
   });
 }

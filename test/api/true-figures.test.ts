@@ -97,3 +97,23 @@ describe("a key that is created with an idempotency key", () => {
     expect((await ok(create(world, "Job", { "ttr-api-key": other.apiKey }))).apiKey).not.toBe(first.apiKey);
   });
 });
+
+test.each([
+  [{ at: "cron(0 18 * * *)", maxRuns: 1 }, { remainingRuns: 0 }],
+  [{ at: "rrule(FREQ=DAILY;BYHOUR=18;COUNT=1)" }, {}],
+])("%j promises no run once its last was made early", async (item, shown) => {
+  const world = await createWorld();
+  const [{ triggerId }] = await world.bulk([item]);
+  await world.advance(SECOND);
+  const [instance] = await world.triggers({ recurringId: triggerId });
+  await ok(world.api("POST", `/triggers/${instance.id}/run`));
+  for (const wait of [MINUTE, DAY]) {
+    await world.advance(wait);
+    expect(await world.trigger(triggerId)).toMatchObject({
+      status: "completed",
+      nextAttemptAt: null,
+      ...shown,
+    });
+  }
+  expect(world.target.arrivals).toHaveLength(1);
+});
