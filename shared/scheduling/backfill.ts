@@ -4,11 +4,12 @@ import { backfilledInstanceOf, withRecentRun } from "../model/recurrence.ts";
 import { scheduleOf } from "../model/runs.ts";
 import type { RecurringRecord, TriggerRecord } from "../model/trigger.ts";
 import type { Caller } from "../projects/callers.ts";
-import { isoTime } from "../rules/durations.ts";
+import { isoTime, SECOND_MS } from "../rules/durations.ts";
 import { JUST_PAST_MS } from "../rules/missed-times.ts";
 import { resolveBound, resolvePeriod } from "../rules/periods.ts";
 import { refuse, refuseField } from "../rules/refusal.ts";
-import { compareText } from "../runtime/collections.ts";
+import { LEAD_MS } from "../rules/timings/wake-ups.ts";
+import { compareText, inChunks } from "../runtime/collections.ts";
 import { mapConcurrently } from "../runtime/concurrency.ts";
 import { ApiError } from "../runtime/errors.ts";
 import { digest, idFromSeed } from "../runtime/ids.ts";
@@ -19,7 +20,8 @@ import { requireTrigger } from "../triggers/find.ts";
 import { answerCall, type Call } from "../triggers/idempotent-calls.ts";
 import { orderKeeperFor } from "../triggers/keep-order.ts";
 import { saveInstance } from "../triggers/sync-instance.ts";
-import { wakeTriggers } from "../wake-ups/wake.ts";
+import { TRIGGERS_PER_MESSAGE } from "../wake-ups/message.ts";
+import { wake, wakeUpsOf } from "../wake-ups/wake.ts";
 import { Budget } from "./quota-budget.ts";
 
 const MOST_RUNS = 1000;
@@ -56,6 +58,19 @@ function runsIn(trigger: RecurringRecord, period: Backfill, now: number): number
     runs.push(run + (trigger.spreadMs ?? 0));
   }
   return runs;
+}
+
+/** Executors that start together race each other to a limit, so each one's share is woken a second after the last. */
+function wakeOldestFirst(services: Services, instances: TriggerRecord[]): Promise<void> {
+  const inOrder = instances.toSorted((a, b) => compareText(a.id, b.id));
+  // SQS delays by whole seconds, rounded down.
+  const start = services.clock.now() + LEAD_MS.long + SECOND_MS / 2;
+  const wakeUps = inChunks(inOrder, TRIGGERS_PER_MESSAGE).flatMap((share, n) =>
+    wakeUpsOf(share).map((wakeUp) =>
+      n === 0 ? wakeUp : { ...wakeUp, at: Math.max(wakeUp.at, start + n * SECOND_MS) },
+    ),
+  );
+  return wake(services, wakeUps);
 }
 
 /** The ids follow from the call, so a repeat makes only those that are missing. They are woken once all are stored. */
@@ -95,8 +110,7 @@ async function makeInstances(
       });
       await order?.finish();
     } finally {
-      const inOrder = stored.toSorted((a, b) => compareText(a.id, b.id));
-      await wakeTriggers(services, inOrder);
+      await wakeOldestFirst(services, stored);
     }
   });
 }

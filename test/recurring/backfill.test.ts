@@ -66,3 +66,21 @@ test("it takes 1,000 runs, and refuses more, the future and a cancelled trigger"
   await world.advance(DAY);
   expect(world.target.arrivals).toEqual([]);
 });
+
+test("more runs than one executor takes pass a limit oldest first", async () => {
+  // The executor with the fewest triggers, which are the newest, has read them first.
+  const latencyMs = ({ input }) => JSON.stringify(input).length / 100;
+  const item = { at: "cron(0 * * * *)", tags: ["limited"] };
+  const { world, backfill, told } = await setUp(item, {
+    latencyMs,
+    dispatchBatchSize: 1,
+    strict: false,
+    sweeper: "off",
+  });
+  await world.putPolicy({ tag: "limited", throughput: { "1m": 5 } });
+  await world.advance(5000);
+  await ok(backfill({ since: "2029-05-01T00:00Z", until: "2029-05-01T00:00Z | add 109h" }));
+  await world.advance(90_000);
+  const first = Array.from({ length: 10 }, (_, hour) => `2029-05-01T0${hour}:00:00.000Z`);
+  expect(told().toSorted()).toEqual(first);
+});
