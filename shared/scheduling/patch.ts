@@ -16,6 +16,18 @@ import { type Patch, patched, shiftedBy } from "./apply-patch.ts";
 import { checkHoursMeet, checkWeightsFit } from "./check-against-policies.ts";
 import { moveCustomKey } from "./move-custom-key.ts";
 
+async function checkPatchedHours(
+  services: Services,
+  projectId: string,
+  changed: TriggerRecord[],
+  { hours, tags, timezone, fieldPrefix }: Patch,
+): Promise<void> {
+  if (!hours && !tags && timezone === undefined) return;
+  const nameOf = (field: string): string => fieldPrefix + (tags && !hours ? "tags" : field);
+  const subjects = changed.map(({ definition }) => ({ ...definition, nameOf }));
+  await checkHoursMeet(services, projectId, subjects);
+}
+
 async function savePatch(
   services: Services,
   stored: TriggerRecord,
@@ -25,9 +37,8 @@ async function savePatch(
   // A callback that is owed tells of the trigger as it ended, so it is made before the trigger is mended.
   const trigger = await createOwedCallback(services, stored);
   const changed = patched(trigger, patch, now);
-  // A change by filter cannot refuse halfway.
-  if (patch.fieldPrefix === "" && (patch.hours || patch.tags || patch.timezone !== undefined))
-    await checkHoursMeet(services, trigger.projectId, [{ ...changed.definition, nameOf: String }]);
+  // A change by filter has checked its whole page.
+  if (patch.fieldPrefix === "") await checkPatchedHours(services, trigger.projectId, [changed], patch);
   const saved = await moveCustomKey(services, trigger, changed.customKey, () =>
     saveEdit(services, trigger, changed, patch.body),
   );
@@ -57,7 +68,10 @@ export function patchByFilter(services: Services, call: FilterCall, patch: Patch
     reordering: tags && { tagsOf: () => tags },
     appliesTo: (trigger): trigger is TriggerRecord =>
       trigger.kind === "recurring" ? !hasEnded(trigger) : shownStatusOf(trigger) !== "cancelled",
-    check: (trigger, now) => patched(trigger, patch, now),
+    check(triggers, now) {
+      const changed = triggers.map((trigger) => patched(trigger, patch, now));
+      return checkPatchedHours(services, call.projectId, changed, patch);
+    },
     apply: (trigger, now) => savePatch(services, trigger, patch, now),
   });
 }
@@ -71,7 +85,7 @@ export function shiftByFilter(
   return changeByFilter(services, call, {
     reordering: { tagsOf: ({ definition }) => definition.tags, isLastFirst },
     appliesTo: isPending,
-    check: (trigger, now) => shiftedBy(shift, trigger, now),
+    check: (triggers, now) => triggers.map((trigger) => shiftedBy(shift, trigger, now)),
     apply: (trigger, now) => saveEdit(services, trigger, shiftedBy(shift, trigger, now)),
   });
 }

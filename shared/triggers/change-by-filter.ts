@@ -36,8 +36,8 @@ export interface ChangeCount {
 
 export interface Change<T extends TriggerRecord = TriggerRecord> {
   appliesTo(trigger: TriggerRecord, filter: TriggerFilter): trigger is T;
-  /** Throws the refusal that `apply` would. */
-  check?(trigger: T, now: number): void;
+  /** Refuses a page before any of it is changed. It must refuse all that `apply` would. */
+  check?(triggers: T[], now: number): unknown;
   reordering?: Reordering;
   /** It stops requests, so it does not leave the table to deliveries first. */
   isUrgent?: true;
@@ -129,8 +129,7 @@ async function workOnPages<T extends TriggerRecord>(
   for await (const page of pages) {
     const matches = page.matches.filter((trigger) => isChangedBy(trigger, call) || isMatch(trigger));
     try {
-      for (const trigger of matches)
-        if (!isChangedBy(trigger, call) && isMatch(trigger)) change.check?.(trigger, now);
+      await change.check?.(matches.filter((trigger) => !isChangedBy(trigger, call)).filter(isMatch), now);
     } catch (refusal) {
       // A refusal promises that nothing changed, so it is left to the call that starts with this page.
       if (!dryRun && reply.count > 0) return reply;

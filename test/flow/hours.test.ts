@@ -172,3 +172,18 @@ test("hours that are never open at once are refused, and a preview applies all t
     "2029-06-09T08:00:00.000Z",
   ]);
 });
+
+test("an edit by filter is refused as well if hours would never meet, and changes nothing", async () => {
+  const world = await evening();
+  await world.putPolicy({ tag: "a", hours: DAYTIME });
+  await world.putPolicy({ tag: "b", hours: "22:00-06:00" });
+  const later = { at: "now | add 1d", tags: ["old"] };
+  await world.bulk([later, { ...later, hours: "22:00-23:00" }, later]);
+  await world.advance(5 * SECOND);
+  const update = (tags, dryRun = false) =>
+    world.api("POST", "/triggers/update", { json: { tag: "old", set: { tags }, dryRun } });
+  await expectRefusal(update(["a", "b"], true), 400, "set.tags", "never open at once");
+  await expectRefusal(update(["a"]), 400, "set.tags", "never open at once");
+  expect(await world.triggers({ tag: "old" })).toHaveLength(3);
+  expect(await ok(update(["b"]))).toMatchObject({ count: 3 });
+});
