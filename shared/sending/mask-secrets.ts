@@ -20,12 +20,23 @@ function textsToMask(secrets: Secret[]): string[] {
   return [...new Set(texts)].sort((a, b) => b.length - a.length);
 }
 
+/** As servers list a request's parameters in JSON: `"a": "1"` or `"a": ["1"]`. */
+function withMemberMasked(text: string, name: string, value: string): string {
+  if (!text.includes(`"${name}"`)) return text;
+  const escaped = name.replace(/\W/g, "\\$&");
+  const member = new RegExp(`("${escaped}"\\s*:\\s*(?:\\[\\s*)?")(\\w+)(?=")`, "g");
+  return text.replace(member, (whole, start: string, found: string) =>
+    found === value ? start + MASK : whole,
+  );
+}
+
 /** Only where name and value stand whole, so that `a=1` is not found in `data=12`. */
 function withPairMasked(text: string, secret: Secret): string {
   if (typeof secret === "string" || !secret.after || !secret.text) return text;
-  return text.replaceAll(secret.after + secret.text, (pair, at: number) =>
+  const inPairs = text.replaceAll(secret.after + secret.text, (pair, at: number) =>
     /\w/.test(text.charAt(at - 1) + text.charAt(at + pair.length)) ? pair : secret.after + MASK,
   );
+  return withMemberMasked(inPairs, secret.after.slice(0, -1), secret.text);
 }
 
 /** A body that was cut may end in the middle of a secret. */

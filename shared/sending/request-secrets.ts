@@ -5,7 +5,7 @@ const SECRET_NAME = /auth|cookie|key|token|secret/i;
 const SECRET_PARAMETER = /auth|key|token|secret|sig|pass|pwd|pin|code/i;
 
 /** As in `wait=true` or `year=2030`. Masked wherever it stands, it would garble a response and hide nothing. */
-const ORDINARY_VALUE = /^(?:[a-z]{1,7}|\d{1,7})$/i;
+const ORDINARY_VALUE = /^(?:[A-Za-z][a-z]{0,6}|[A-Z]{1,7}|\d{1,4})$/;
 
 /** Text to mask. With `after`, only where it follows that. */
 export type Secret = string | { after: string; text: string };

@@ -24,6 +24,12 @@ test.each([
   [{ url: "/a?t=s3cr%2Ft" }, "s3cr/t, s3cr%2Ft, s3cr%252Ft, s3cr&#x2F;t", "***, ***, ***, ***"],
   [{ url: "/a?q=caf%C3%A9+1" }, 'café 1, "caf\\u00e9 1"', '***, "***"'],
   [{ url: "/a?pin=4711" }, "4711 is wrong", "*** is wrong"],
+  [{ url: "/a?otp=471108&t=xKqWzTb" }, "Neither 471108 nor xKqWzTb", "Neither *** nor ***"],
+  [
+    { url: "/a?t=mango&year=2030" },
+    '{"args":{"t": "mango","year":["2030"]},"fruit":"mango"}',
+    '{"args":{"t": "***","year":["***"]},"fruit":"mango"}',
+  ],
   [
     { url: "/a?wait=true&a=1" },
     '{"ok":true,"at":"/a?wait=true&a=1&data=12"}',
