@@ -90,6 +90,10 @@ export const aws: CredentialKind<AwsSigner> = {
     };
   },
   headerNames: ({ roleArn }) => ["authorization", "x-amz-date", ...(roleArn ? ["x-amz-security-token"] : [])],
+  secretsSent(signer, token) {
+    const { accessKeyId = "", secretAccessKey = "" } = signer;
+    return signingWith(signer, token ? JSON.parse(token.value) : { accessKeyId, secretAccessKey }).secrets;
+  },
   async prepare(signer, context) {
     const { roleArn, accessKeyId = "", secretAccessKey = "" } = signer;
     if (!roleArn) return signingWith(signer, { accessKeyId, secretAccessKey });

@@ -30,5 +30,6 @@ export const headers: CredentialKind<Record<string, string>, HeaderList> = {
     return forwardable(Object.fromEntries(trimmed));
   },
   headerNames: (stored) => stored.map(([name]) => name.toLowerCase()),
+  secretsSent: (stored) => addingHeaders(stored).secrets,
   prepare: async (stored) => addingHeaders(stored),
 };

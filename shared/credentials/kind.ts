@@ -38,6 +38,8 @@ export interface CredentialKind<Given extends object = object, Stored extends ob
   check(given: Given, context: CheckContext): Stored;
   /** All that replies show of it: the headers that it adds, in lower case. */
   headerNames(stored: Stored): string[];
+  /** What a request had of it, given the token that executors share, if there is one. */
+  secretsSent(stored: Stored, token: AccessToken | undefined): Secret[];
   /** With an `errorMessage`, the attempt fails unsent. */
   prepare(stored: Stored, context: AttemptContext): Promise<ReadyCredential | { errorMessage: string }>;
 }

@@ -1,8 +1,12 @@
+import type { AccessToken } from "../model/access-token.ts";
 import { refuseField } from "../rules/refusal.ts";
 import { checkTargetUrl, parseTarget } from "../sending/target-url.ts";
 import { addingHeaders } from "./headers.ts";
-import type { CredentialKind } from "./kind.ts";
+import type { CredentialKind, ReadyCredential } from "./kind.ts";
 import { type OAuthClient, requestToken } from "./request-token.ts";
+
+const bearing = ({ value }: AccessToken): ReadyCredential =>
+  addingHeaders([["Authorization", `Bearer ${value}`]]);
 
 export const oauth2: CredentialKind<OAuthClient> = {
   check(given, { guard }) {
@@ -12,12 +16,13 @@ export const oauth2: CredentialKind<OAuthClient> = {
     return { ...given, tokenUrl, scope: given.scope?.replace(/\s+/g, " ") };
   },
   headerNames: () => ["authorization"],
+  secretsSent: (_, token) => (token ? bearing(token).secrets : []),
   async prepare(client, { services, sender, sharedToken }) {
     const outcome = await sharedToken((state) =>
       requestToken(sender, services.clock, client, state.wantsSecretInBody),
     );
     if ("errorMessage" in outcome) return outcome;
     const { token } = outcome;
-    return { ...addingHeaders([["Authorization", `Bearer ${token.value}`]]), token, isRenewedOn401: true };
+    return { ...bearing(token), token, isRenewedOn401: true };
   },
 };

@@ -11,7 +11,7 @@ import { allFinished } from "../runtime/concurrency.ts";
 import { ApiError } from "../runtime/errors.ts";
 import type { Services } from "../runtime/services.ts";
 import { maskSecrets } from "../sending/mask-secrets.ts";
-import { type Secret, secretsInRequest } from "../sending/request-secrets.ts";
+import type { Secret } from "../sending/request-secrets.ts";
 import { readExecutionsOf } from "../store/executions.ts";
 import { retryRaces } from "../store/races.ts";
 import { readTrigger, saveTrigger } from "../store/triggers.ts";
@@ -20,6 +20,7 @@ import { withWholeBody } from "../triggers/kept-responses.ts";
 import { withNewsNoted } from "../triggers/note-bad-news.ts";
 import { wakeTriggers } from "../wake-ups/wake.ts";
 import { AttemptStats } from "./attempt-stats.ts";
+import { secretsOfJob } from "./job-secrets.ts";
 
 /** What a job's worker says. Each is one write of the trigger, so of all that race to end an attempt, one does. */
 
@@ -45,19 +46,13 @@ async function findJob(
   return { trigger, execution };
 }
 
-function secretsOf({ definition, execution }: DeliveryRecord): Secret[] {
-  return [...secretsInRequest(definition), execution?.ackSecret ?? ""];
-}
-
-const masked = (text: string, trigger: DeliveryRecord): string => maskSecrets(text, secretsOf(trigger));
-
 function resultOf(
-  trigger: DeliveryRecord,
+  secrets: Secret[],
   startedAt: number,
   { outcome, body, retry }: Ack,
   now: number,
 ): AttemptResult {
-  const text = Buffer.from(masked(body ?? "", trigger)).toString("utf8", 0, RECORDED_BODY_BYTES);
+  const text = Buffer.from(maskSecrets(body ?? "", secrets)).toString("utf8", 0, RECORDED_BODY_BYTES);
   return {
     startedAt,
     // By this function's clock, a quick worker can be done before its request has left.
@@ -75,11 +70,12 @@ export async function acknowledge(services: Services, token: string, ack: Ack): 
     const { trigger, execution } = await findJob(services, token);
     if (execution.isAcknowledged && isSuccess(execution) === (ack.outcome === "succeeded")) return trigger;
     if (execution.endedAt !== undefined) throw attemptOver();
+    const secrets = ack.body ? await secretsOfJob(services, trigger, execution) : [];
     const now = services.clock.now();
     const acknowledged = { ...execution, isAcknowledged: true as const };
-    const result = resultOf(trigger, execution.startedAt, ack, now);
+    const result = resultOf(secrets, execution.startedAt, ack, now);
     if (trigger.definition.keepResponse && result.response) {
-      const body = { bytes: Buffer.from(ack.body ?? ""), secrets: secretsOf(trigger) };
+      const body = { bytes: Buffer.from(ack.body ?? ""), secrets };
       result.response = await withWholeBody(services, trigger, result.response, body);
     }
     const ending = finished(awaitingAck(trigger, now), acknowledged, result, services.random.fraction());
@@ -105,9 +101,10 @@ export async function noteHeartbeat(
   const saved = await retryRaces(services, async () => {
     const { trigger, execution } = await findJob(services, token);
     if (execution.endedAt !== undefined) throw attemptOver();
+    const secrets = json?.includes('"') ? await secretsOfJob(services, trigger, execution) : [];
     // Inside a string, where a mask leaves the JSON whole.
     const shown = json?.replace(/"(?:[^"\\]|\\.)*"/g, (text) =>
-      JSON.stringify(masked(JSON.parse(text), trigger)),
+      JSON.stringify(maskSecrets(JSON.parse(text), secrets)),
     );
     const beating = { ...trigger, execution: { ...execution, progress: shown ?? execution.progress } };
     return saveTrigger(services, awaitingAck(beating, services.clock.now()));

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { ack, heartbeat } from "../support/jobs.ts";
 import type { Answer } from "../support/scripted-target.ts";
 import { tracesOf } from "../support/table-traces.ts";
 import { ok, SECOND } from "../support/world.ts";
-import { putCredential, quietWorld } from "./rig.ts";
+import { CLIENT, putCredential, quietWorld, serveTokens } from "./rig.ts";
 
 const TOKEN = "bot0123456789abcdefWXYZ";
 
@@ -64,4 +65,30 @@ test.each([
   const seen = await seenOf({ url: `/hook/${TOKEN}?token=abc123` }, { status: 308, headers: { location } });
   expect(seen.lastError).toBe(`HTTP 308, a redirect to ${shown}`);
   expect(JSON.stringify(seen)).not.toMatch(/0123456789|abc123/);
+});
+
+const AWS = { service: "lambda", region: "eu-west-1", accessKeyId: "AKIDEXAMPLE", secretAccessKey: "s3cr3t" };
+
+test.each([
+  [{ headers: { "X-Key": "of-credential" } }, "of-credential"],
+  [{ oauth2: CLIENT }, "AccessToken1"],
+  [{ aws: AWS }, "AKIDEXAMPLE"],
+])("a job's progress and acknowledgement do not repeat the credential %j", async (credential, secret) => {
+  const world = await quietWorld();
+  serveTokens(world);
+  world.target.on("/job", { status: 202 });
+  await putCredential(world, { path: "/job", ...credential });
+  const [{ triggerId }] = await world.bulk([{ url: "/job", ackTimeoutSeconds: 60, keepResponse: true }]);
+  await world.advance(2 * SECOND);
+  const [job] = world.target.arrivalsAt("/job");
+  expect(JSON.stringify(job.headers)).toContain(secret);
+  // The attempt keeps the credential of the URL that it went to.
+  await ok(world.api("PATCH", `/triggers/${triggerId}`, { json: { url: world.target.url("/other") } }));
+
+  await ok(heartbeat(world, job, { with: secret }));
+  expect((await world.trigger(triggerId)).progress).toEqual({ with: "***" });
+  await ok(ack(world, job, { body: `Done with ${secret}.` }));
+  const [{ id, responseBody }] = await world.executions({ triggerId });
+  const { response } = await ok(world.api("GET", `/executions/${id}/response`));
+  expect([responseBody, response.body]).toEqual(["Done with ***.", "Done with ***."]);
 });
