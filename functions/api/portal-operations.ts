@@ -2,6 +2,7 @@ import type { API_ENDPOINTS } from "../../shared/contract/api-endpoints.ts";
 import type { Execution, Trigger } from "../../shared/contract/replies.ts";
 import type { Authorized } from "../../shared/http/authorize.ts";
 import type { Operations } from "../../shared/http/http-handler.ts";
+import { sentToOf } from "../../shared/model/sent-to.ts";
 import { policyCovers } from "../../shared/rules/policy-resolution.ts";
 import { ApiError } from "../../shared/runtime/errors.ts";
 import type { Services } from "../../shared/runtime/services.ts";
@@ -26,6 +27,29 @@ function triggerFor(tag: string, trigger: Trigger): Trigger {
       : { blockedBy: null, blockedReason: null };
   // A callback goes to the company's own server, whose errors are not the customer's to read.
   return { ...trigger, tags: [tag], weights, callback: null, ...block };
+}
+
+/** A trigger tells of its latest attempt, which may have been made while it was another customer's. */
+async function triggersFor(
+  services: Services,
+  projectId: string,
+  tag: string,
+  triggers: Trigger[],
+): Promise<Trigger[]> {
+  const telling = triggers.filter(({ lastError, progress }) => lastError !== null || progress !== null);
+  const stored = await readTriggers(
+    services,
+    projectId,
+    telling.map(({ id }) => id),
+  );
+  const own = stored.filter((trigger) => {
+    if (!trigger || trigger.kind === "recurring") return false;
+    return !trigger.execution || sentToOf(trigger.execution, trigger.definition).tags.includes(tag);
+  });
+  return triggers.map((trigger) => ({
+    ...triggerFor(tag, trigger),
+    ...(!own.some((each) => each?.id === trigger.id) && { lastError: null, progress: null }),
+  }));
 }
 
 /** An execution has its trigger's names as they are now, when the trigger may be another customer's. */
@@ -58,6 +82,15 @@ function confined<Call extends Authorized, Reply>(
 export function withPortalConfined(services: Services, all: ApiOperations): ApiOperations {
   const requireOwn = ({ caller }: Authorized, id: string, tag: string): Promise<unknown> =>
     requireTrigger(services, caller.projectId, id, tag);
+  const onOwnTrigger = <Call extends Authorized & { pathValue: string }>(
+    operation: (call: Call) => Promise<{ trigger: Trigger }>,
+  ) =>
+    confined(operation, async (call, tag) => {
+      await requireOwn(call, call.pathValue, tag);
+      const { trigger } = await operation(call);
+      const [shown] = await triggersFor(services, call.caller.projectId, tag, [trigger]);
+      return { trigger: shown as Trigger };
+    });
   return {
     ...all,
     listTriggers: confined(all.listTriggers, async (call, tag) => {
@@ -65,12 +98,9 @@ export function withPortalConfined(services: Services, all: ApiOperations): ApiO
         ...call,
         query: { ...call.query, tag: ownTag(tag, call.query.tag) },
       });
-      return { ...reply, triggers: reply.triggers.map((trigger) => triggerFor(tag, trigger)) };
+      return { ...reply, triggers: await triggersFor(services, call.caller.projectId, tag, reply.triggers) };
     }),
-    getTrigger: confined(all.getTrigger, async (call, tag) => {
-      await requireOwn(call, call.pathValue, tag);
-      return { trigger: triggerFor(tag, (await all.getTrigger(call)).trigger) };
-    }),
+    getTrigger: onOwnTrigger(all.getTrigger),
     listExecutions: confined(all.listExecutions, async (call, tag) => {
       const query = { ...call.query, tag: ownTag(tag, call.query.tag) };
       if (query.triggerId !== undefined) await requireOwn(call, query.triggerId, tag);
@@ -84,10 +114,7 @@ export function withPortalConfined(services: Services, all: ApiOperations): ApiO
       const status = await all.getTagStatus({ ...call, pathValue: ownTag(tag, call.pathValue) });
       return { ...status, policy: status.policy && { ...status.policy, tag, fairBy: null } };
     }),
-    replayTrigger: confined(all.replayTrigger, async (call, tag) => {
-      await requireOwn(call, call.pathValue, tag);
-      return { trigger: triggerFor(tag, (await all.replayTrigger(call)).trigger) };
-    }),
+    replayTrigger: onOwnTrigger(all.replayTrigger),
     replayByFilter: confined(all.replayByFilter, (call, tag) => {
       // A customer must neither meet nor use up another's idempotency keys.
       const given = call.headers["ttr-idempotency-key"];

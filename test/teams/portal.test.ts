@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { heartbeat } from "../support/jobs.ts";
 import { createWorld, HOUR, ok, SECOND, type World } from "../support/world.ts";
 import { callOperation, furnishedWorld, OPERATIONS } from "./operations.ts";
 
@@ -174,4 +175,27 @@ test("an old attempt does not tell what its trigger is called now that it is ano
   );
   await world.advance(5 * SECOND);
   expect(JSON.stringify(await portal.executions())).not.toMatch(/for.b/i);
+});
+
+test("a trigger that was another customer's does not tell what their server said", async () => {
+  const world = await createWorld();
+  world.target.on("/a", { status: 302, headers: { location: "https://customer-a.example.com/" } });
+  world.target.on("/job", { status: 202 });
+  const ids = (
+    await world.bulk([
+      { url: "/a", tags: ["a"] },
+      { url: "/job", tags: ["a"], ackTimeoutSeconds: 3600 },
+    ])
+  ).map(({ triggerId }) => triggerId);
+  await world.advance(5 * SECOND);
+  await ok(heartbeat(world, world.target.arrivalsAt("/job")[0], "At customer-a"));
+  const seenBy = async (tag: string) => {
+    const portal = await portalOf(world, { tag });
+    const seen = [await portal.triggers(), await Promise.all(ids.map((id) => portal.trigger(id)))];
+    return JSON.stringify(seen).match(/customer-a/g) ?? [];
+  };
+  expect(await seenBy("a")).toHaveLength(4);
+  for (const id of ids) await ok(world.api("PATCH", `/triggers/${id}`, { json: { tags: ["b"] } }));
+  await world.advance(5 * SECOND);
+  expect(await seenBy("b")).toEqual([]);
 });
