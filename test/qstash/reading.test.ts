@@ -156,3 +156,19 @@ test("lists of the largest bodies are cut into pages that Lambda can return", as
   await world.advance(3 * SECOND);
   for (const path of ["/dlq", "/events"]) expect((await q.get(path)).cursor).toBeDefined();
 });
+
+test("a blank id in a path does not come to mean every message", async () => {
+  const { world, q } = await qstashWorld();
+  world.target.respond({ status: 500 });
+  await q.publish("/a", { Retries: "0" });
+  const id = await q.publish("/a", { Delay: "1h" });
+  await world.advance(5 * SECOND);
+  for (const [method, path] of [
+    ["DELETE", "/messages/"],
+    ["DELETE", "/dlq/"],
+    ["POST", "/dlq/retry/"],
+  ])
+    expect([path, (await q.call(method, path)).status]).toEqual([path, 400]);
+  expect((await q.get(`/messages/${id}`)).messageId).toBe(id);
+  expect((await q.get("/dlq/")).messages).toHaveLength(1);
+});

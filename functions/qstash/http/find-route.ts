@@ -31,6 +31,9 @@ export function createRouter(routes: Routes): (method: string, fullPath: string)
     const onPath = rows.filter(({ pattern }) => pattern.test(path));
     const row = onPath.find((each) => each.method === method);
     if (row) {
+      // An SDK appends an id as it is, and without one the call would change every message.
+      if (method !== "GET" && path.endsWith("/") && `${row.signature}/{name}` in routes)
+        throw new ApiError("BadRequest", "The id at the end of the path is empty");
       const { name = "", destination = "" } = row.pattern.exec(path)?.groups ?? {};
       return { ...row, name: percentDecoded(name), destination };
     }
