@@ -3,15 +3,17 @@ import { ensurePolicy, listOwnPolicies } from "../../shared/projects/own-policie
 import type { StoredPolicy } from "../../shared/rules/policy-fields.ts";
 import { isTag } from "../../shared/rules/tags.ts";
 import { mapConcurrently } from "../../shared/runtime/concurrency.ts";
+import { ApiError } from "../../shared/runtime/errors.ts";
 import { digest } from "../../shared/runtime/ids.ts";
 import type { Services } from "../../shared/runtime/services.ts";
+import type { Call } from "./http/route.ts";
+import { MOST_REPLY_BYTES, sizeOf } from "./reading/views.ts";
 
 /** A queue or a flow-control key is a tag with a policy. The policy's notes hold what QStash would show of it. */
 
 export const MOST_AT_ONCE = 1_000_000_000;
 const POLICIES_AT_ONCE = 25;
-/** Each takes some reads to show, and QStash's lists have no pages. */
-const MOST_LISTED = 1000;
+const PAGE_SIZE = 500;
 
 export type Kind = "queue" | "key";
 
@@ -88,16 +90,25 @@ export async function ensureLimits(
   await mapConcurrently([...changes.values()], POLICIES_AT_ONCE, (change) => change());
 }
 
+/** QStash's lists have no pages, so one that does not fit a call is refused. */
 export async function listLimits<View>(
-  services: Services,
-  projectId: string,
+  { services, projectId, stopAt }: Call,
   kind: Kind,
   viewOf: (policy: StoredPolicy) => Promise<View>,
 ): Promise<View[]> {
-  const { policies } = await listOwnPolicies(services, projectId, {
-    tag: `qstash/${kind}*`,
-    limit: MOST_LISTED,
-  });
-  const own = policies.filter(({ notes }) => notes?.name !== undefined);
-  return mapConcurrently(own, POLICIES_AT_ONCE, viewOf);
+  const tag = `qstash/${kind}*`;
+  const views: View[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await listOwnPolicies(services, projectId, { tag, cursor, limit: PAGE_SIZE });
+    const own = page.policies.filter(({ notes }) => notes?.name !== undefined);
+    views.push(...(await mapConcurrently(own, POLICIES_AT_ONCE, viewOf)));
+    cursor = page.nextCursor ?? undefined;
+    if (sizeOf(views) > MOST_REPLY_BYTES || (cursor && services.clock.now() >= stopAt))
+      throw new ApiError(
+        "PreconditionFailed",
+        `There are too many ${kind}s for one reply. Read them by name, or page through Duecall's GET /tag-policies?tag=${tag}`,
+      );
+  } while (cursor);
+  return views;
 }

@@ -166,3 +166,19 @@ test.each([
   await world.advance(10 * MINUTE);
   expect(lastPaths()[1]).toBe("/second");
 });
+
+test("a list of keys goes on past a thousand", async () => {
+  const { q } = await qstashWorld({ strict: false, sweeper: "off" });
+  await Promise.all(times(1001, (n) => ok(q.call("POST", `/flowControl/${n}/pause`))));
+  expect(await q.get("/flowControl")).toHaveLength(1001);
+});
+
+test("a list of keys that is too large is refused, not cut", async () => {
+  const { q } = await qstashWorld({ strict: false, sweeper: "off" });
+  // JSON takes six bytes for each of these characters.
+  await Promise.all(times(450, (n) => ok(q.call("POST", `/flowControl/${n}${"%01".repeat(990)}/pause`))));
+  expect(await q.call("GET", "/flowControl")).toMatchObject({
+    status: 412,
+    body: { error: expect.stringContaining("/tag-policies?tag=qstash/key*") },
+  });
+});

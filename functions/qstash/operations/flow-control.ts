@@ -65,7 +65,7 @@ function pinned(query: Query): Partial<LimitState> {
 export const FLOW_CONTROL_ROUTES: Routes = {
   "GET /flowControl": {
     access: "read",
-    answer: (call) => listLimits(call.services, call.projectId, "key", (policy) => keyView(call, policy)),
+    answer: (call) => listLimits(call, "key", (policy) => keyView(call, policy)),
   },
   "GET /flowControl/{name+}": {
     access: "read",

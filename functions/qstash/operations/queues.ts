@@ -74,7 +74,7 @@ export const QUEUE_ROUTES: Routes = {
   },
   "GET /queues": {
     access: "read",
-    answer: (call) => listLimits(call.services, call.projectId, "queue", (policy) => queueView(call, policy)),
+    answer: (call) => listLimits(call, "queue", (policy) => queueView(call, policy)),
   },
   "GET /queues/{name}": { access: "read", answer: async (call) => queueView(call, await requireQueue(call)) },
   "DELETE /queues/{name}": {
