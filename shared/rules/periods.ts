@@ -1,6 +1,6 @@
 import { SECOND_MS } from "./durations.ts";
 import { refuseField } from "./refusal.ts";
-import { namesWholeDay } from "./time-expression.ts";
+import { evaluateTime, namesWholeDay, parseTimeExpression } from "./time-expression.ts";
 import { resolveTime } from "./timing.ts";
 
 /** Both ends are included. */
@@ -18,7 +18,8 @@ export function resolveBound(text: string, fieldName: string, now: number, timez
 
 /** A date alone includes that whole day. */
 function endOfDay(until: string, now: number, timezone?: string): number | undefined {
-  return namesWholeDay(until) ? resolveTime(`${until} | add 1d`, timezone, now, "until") : undefined;
+  if (!namesWholeDay(until)) return undefined;
+  return evaluateTime(parseTimeExpression(`${until} | add 1d`, "until"), timezone, now);
 }
 
 export function resolvePeriod(

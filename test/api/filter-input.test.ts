@@ -69,6 +69,10 @@ test("a date with a zone is that zone's day, and one with a time or a step is an
   expect(await titlesOf({ since, until: "2030-05-06 | add 1d" })).toEqual(["first"]);
 });
 
+test("the last day of the year 9999 can stand for no end", async () => {
+  expect(await titlesOf({ since: "2030-05-08", until: "9999-12-31" })).toEqual(["next"]);
+});
+
 test("a pause until a date lasts through that day", async () => {
   const { pause } = await ok(world.api("POST", "/pauses", { json: { tag: "x", until: "2029-06-01" } }));
   expect(pause.until).toBe("2029-06-02T00:00:00.000Z");
