@@ -42,3 +42,14 @@ test("the long lane sends once its task has started, and then stops", async () =
     "returned",
   );
 });
+
+test("a world can begin at any moment before a sweep", async () => {
+  for (let aheadMs = 0; aheadMs < 400; aheadMs += 20) {
+    const world = await createWorld({
+      start: Date.parse("2029-06-01T12:00:30.500Z") - aheadMs,
+      latencyMs: 20,
+    });
+    await world.advance(1000);
+    expect(world.logs.filter(({ level }) => level !== "info")).toEqual([]);
+  }
+});

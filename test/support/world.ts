@@ -93,7 +93,6 @@ export async function createWorld(options: WorldOptions = {}, handlers = REAL_HA
       }, Number.POSITIVE_INFINITY),
   });
   deployment.callListeners.add((call) => !isSweepersDoing(call) && sweeper.noteActivity());
-  sweeper.setMode(options.sweeper ?? "on");
 
   const withKey = (apiKey: string | undefined) => projectClient(apiKey, { now: () => clock.now(), invoke });
   async function addProject({ name = "test", quota }: { name?: string; quota?: number } = {}) {
@@ -103,6 +102,8 @@ export async function createWorld(options: WorldOptions = {}, handlers = REAL_HA
   const project = await addProject({ quota: options.quota });
   // As the first sweep after a deploy does, which finds nothing old.
   await run(indexOldTriggers(services, () => true));
+  // Only now, or a sweep that falls into the set-up would race it.
+  sweeper.setMode(options.sweeper ?? "on");
   const advance = (milliseconds: number) => deployment.advanceTo(clock.now() + milliseconds);
   deployment.calls.length = 0;
 
