@@ -50,7 +50,10 @@ export function* checkCreations(evidence: Evidence) {
     const isDeclared = DECLARED_KEYS.includes(definition.customKey);
     if (isDeclared && evidence.operations.some((other) => other.kind === "declare" && overlaps(other)))
       continue;
-    const counted = isDeclared ? holders.filter(({ status }) => status !== "cancelled") : holders;
+    // One that is cancelled while it runs shows as that at once, even if its attempt then succeeds.
+    const wasCancelled = ({ id, status }) =>
+      status === "cancelled" || evidence.history.get(id).some(({ record }) => record.lease?.isCancelled);
+    const counted = isDeclared ? holders.filter((holder) => !wasCancelled(holder)) : holders;
     if (counted.length > 1)
       yield `created twice: ${definition.path} is ${counted.map(({ id }) => id).join(" and ")}`;
   }
