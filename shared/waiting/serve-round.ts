@@ -18,6 +18,9 @@ import type { GateKeeper } from "./gate-keeper.ts";
 import type { GateKeepers } from "./gate-keepers.ts";
 import { passGates, reservingFor } from "./pass-gates.ts";
 
+/** Moving this few lines twice costs less than a write to agree on who moves them. */
+const MOST_LINES_FOR_ANYONE = 4;
+
 interface DueWaiter extends DueTrigger {
   row: Waiter;
 }
@@ -51,6 +54,21 @@ function asDrainer({ id, services }: Executor, front: SeenFront, gate: Gate): Ga
   return { ...gate, backlog: front.isAll ? closingSoon(backlog, randomToken(services.random)) : backlog };
 }
 
+/**
+ * A round that only moves lines reserves nothing, so it would have no drainer. Every executor that came by would then
+ * park the same lines anew, and bury the waiters under markers. Returns whether this one is the drainer.
+ */
+function becomeDrainer(
+  { id, services }: Executor,
+  { session }: GateKeeper,
+  { seen }: SeenFront,
+): Promise<boolean> {
+  return session.update((gate) => {
+    const backlog = gate.backlog && draining(gate.backlog, seen, id, services.clock.now());
+    return { gate: backlog ? { ...gate, backlog } : gate, result: backlog !== undefined };
+  });
+}
+
 /** Waiters whose line is no longer the one for their tags, or whose hours have ended, come as newcomers again. Returns the rows that they left. */
 async function changeLines(keepers: GateKeepers, config: Config, waiters: DueWaiter[]): Promise<Waiter[]> {
   if (waiters.length === 0) return [];
@@ -79,6 +97,12 @@ export async function serveRound(
   const next = new Set(room > 0 ? waiters.filter(isInItsLine) : []);
   const taken = executor.takeOn(waiters.filter((waiter) => next.has(waiter) || !isInItsLine(waiter)));
   if (!Array.isArray(taken)) return { hasMoved: false, cleared: 0, passedOn: 0, lane: taken };
+
+  const isLarge = front.parked.length > MOST_LINES_FOR_ANYONE && !taken.some(isInItsLine);
+  if (isLarge && !(await becomeDrainer(executor, keeper, front))) {
+    keeper.reader.forget();
+    return { hasMoved: false, cleared: 0, passedOn: 0 };
+  }
 
   const drained = { tag, room, admit: (gate: Gate) => asDrainer(executor, front, gate) };
   const verdicts = await executor.keepingCapacity(taken, () =>
