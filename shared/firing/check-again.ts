@@ -19,6 +19,7 @@ async function isOutdated(invocation: Invocation, { pending, config }: Attempt):
   if (invocation.services.clock.now() - config.readAt <= CONFIG_FRESH_MS) return false;
   const { url, tags, qstash } = pending.definition;
   const current = await invocation.configOf(pending.projectId).recent(tags);
+  if (current.index === config.index && current.head.version === config.head.version) return false;
   const signedWith = ({ signingSecrets, head }: Config): string | undefined =>
     qstash ? head.qstashKeys?.current : secretsFor(url, signingSecrets).join();
   const { gates, settings } = dueTriggerOf(current, pending);

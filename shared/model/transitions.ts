@@ -168,8 +168,7 @@ export function finished(
     refusedTokenId,
   });
   const { lease, uncountedAttempts = 0 } = trigger;
-  const judgement = judgeAttempt({
-    ...lease,
+  const attempt = Object.assign({}, lease, {
     waitsOutHolds: lease?.rankAt !== undefined,
     countedNumber: execution.attemptNumber - uncountedAttempts,
     endedAt,
@@ -178,9 +177,10 @@ export function finished(
     hasStaleToken: refusedTokenId !== undefined,
     randomFraction,
   });
+  const judgement = judgeAttempt(attempt);
   const isDeadLetter = judgement.kind === "deadLetter";
   const recorded = withCallbackOwed(
-    { ...trigger, execution: isDeadLetter ? { ...execution, isDeadLetter } : execution },
+    changed(trigger, { execution: isDeadLetter ? { ...execution, isDeadLetter } : execution }),
     judgement.kind === "success" ? "success" : isDeadLetter ? "failure" : "other attempt",
   );
   const retried = (at: number, isCounted: boolean, next: Partial<PendingRecord["next"]>): DeliveryRecord =>

@@ -3,6 +3,7 @@ import { createConsoleLog } from "../../lib/local/console-log.ts";
 import { dataFolderAt } from "../../lib/local/data-folder.ts";
 import { createDeployment } from "../../lib/local/deployment.ts";
 import { startEngines } from "../../lib/local/engines/engines.ts";
+import { CallAudit } from "../../shared/audit/call-audit.ts";
 import { authenticate } from "../../shared/projects/callers.ts";
 import { putPolicy } from "../../shared/projects/policies.ts";
 import { createProject } from "../../shared/projects/projects.ts";
@@ -49,7 +50,11 @@ export async function startIdleDeployment() {
     table,
     projectId,
     add,
-    putPolicy: (policy) => putPolicy(services, projectId, policy),
+    putPolicy: (policy) =>
+      putPolicy(services, projectId, policy, {
+        headers: {},
+        audit: new CallAudit(services, projectId, { keyId: null, keyName: "bench" }),
+      }),
     stop: engines.stop,
   };
 }

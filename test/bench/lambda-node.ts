@@ -9,7 +9,11 @@ export const lambdaNode = () =>
 export function lambdaEnvironment({ services, table }, endpoint: string = table.endpoint) {
   return {
     ...Object.fromEntries(
-      Object.entries(SETTING_VARIABLES).map(([setting, variable]) => [variable, services.settings(setting)]),
+      Object.entries(SETTING_VARIABLES).map(([setting, variable]) => [
+        variable,
+        // An idle deployment has no API.
+        setting === "apiUrl" ? "http://127.0.0.1" : services.settings(setting),
+      ]),
     ),
     [SETTING_VARIABLES.allowedTargetRanges]: "127.0.0.1/32",
     AWS_ENDPOINT_URL: endpoint,
