@@ -126,6 +126,7 @@ test("real requests and replies of every operation match the document", async ()
   const token = ackPathOf(world.target.arrivalsAt("/job")[0]).replace("/ack/", "");
   await call("post /ack/{token}/heartbeat", { id: token, json: { progress: { done: 1 } } });
   await call("post /ack/{token}", { id: token, json: { outcome: "failed", body: "a", retry: false } });
+  await call("put /qstash-keys", { json: await call("get /qstash-keys") });
 
   expect([...exercised].sort()).toEqual(
     operations()
