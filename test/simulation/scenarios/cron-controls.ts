@@ -51,7 +51,9 @@ function* checkPauses({ operations, spreadMs, time }: Evidence, id: string, runs
   for (const pause of controls.filter(
     ({ kind, outcome }) => kind === "pauseCron" && outcome === "accepted",
   )) {
-    const { pausedUntil } = pause.reply.body.trigger;
+    const { status, pausedUntil } = pause.reply.body.trigger;
+    // A slow call can outlast a short pause.
+    if (pause.json.until && status !== "paused") continue;
     const later = controls.filter((other) => other !== pause && other.endedAt >= pause.startedAt);
     const until = Math.min(
       pausedUntil ? Date.parse(pausedUntil) : Infinity,
