@@ -5,7 +5,7 @@ import type { Config } from "../projects/config.ts";
 import { randomToken } from "../runtime/random.ts";
 import type { Services } from "../runtime/services.ts";
 import { logSealed, readGate, saveGate } from "../store/gates.ts";
-import { mayHaveLanded, retryRaces } from "../store/races.ts";
+import { backOff, mayHaveLanded, retryRaces } from "../store/races.ts";
 import { GateAccount } from "./gate-account.ts";
 import type { Permit } from "./permit.ts";
 import { type FindRoom, roomFinder } from "./room-finder.ts";
@@ -28,6 +28,9 @@ export interface Decision<T> {
   result: T;
 }
 
+const FIRST_BACK_OFF_MS = 100;
+const LONGEST_BACK_OFF_MS = 3000;
+
 type Decide<T> = (gate: Gate) => Decision<T> | Promise<Decision<T>>;
 
 /** One executor's dealings with one gate. Each write carries all that it has to report, so writes batch themselves. */
@@ -39,6 +42,7 @@ export class GateSession {
   readonly #account: GateAccount;
   #known?: Gate;
   #hasNews = false;
+  #failedReservations = 0;
   #newHold?: Hold;
   #lastUpdate: Promise<unknown> = Promise.resolve();
 
@@ -121,13 +125,21 @@ export class GateSession {
     // The account learns of permits only once they are stored, so its report undoes a write that worked unseen.
     return this.#queued(() =>
       this.#update(deciding).then(
-        (terms) => (terms ? account.permitsFor(reservation, terms, refusals) : []),
+        (terms) => {
+          this.#failedReservations = 0;
+          return terms ? account.permitsFor(reservation, terms, refusals) : [];
+        },
         (error) => {
           account.noteFailedReservation(limits, probeId);
           throw error;
         },
       ),
-    );
+    ).catch(async (error) => {
+      // A drainer would try again at once, and flood a table that is refusing writes.
+      const failures = this.#failedReservations++;
+      if (failures > 0) await backOff(this.#services, failures, FIRST_BACK_OFF_MS, LONGEST_BACK_OFF_MS);
+      throw error;
+    });
   }
 
   #queued<T>(work: () => Promise<T>): Promise<T> {

@@ -179,3 +179,20 @@ test("the SDK repeats a call however many have been throttled with it", async ()
   const reads = range(150).map((n) => readItem(world.services, soleItem(`item ${n}`)));
   expect(await world.run(Promise.all(reads))).toHaveLength(150);
 });
+
+test("a drainer whose reservations fail tries ever more rarely, and goes on when the table is back", async () => {
+  const world = await createWorld({ latencyMs: 4, sweeper: "off" });
+  await world.putPolicy({ tag: "t", throughput: { "1s": 1 } });
+  await world.bulk(range(4).map(() => ({ tags: ["t"] })));
+  await world.advance(500);
+  const isReservation = ({ input }) =>
+    input.Item.pk.S.startsWith("G#") && /"unsent":[1-9]/.test(input.Item.doc.S);
+  const outage = world.onCall({ operation: "PutItem", where: isReservation }, "fail-before", ALWAYS);
+  world.calls.length = 0;
+  await world.advance(MINUTE);
+  expect(world.target.arrivals).toHaveLength(1);
+  expect(world.calls.length).toBeLessThan(1000);
+  outage.remove();
+  await world.advance(10 * SECOND);
+  expect(world.target.arrivals).toHaveLength(4);
+});
