@@ -64,6 +64,13 @@ export function* checkPunctuality(evidence: Evidence) {
     const dueAt = dueAtOf(evidence, send);
     const moments = [
       dueAt,
+      // A `/declare` that undoes an edit can take away the tag that it was waiting for.
+      ...evidence.operations
+        .filter(
+          ({ definitions, reply }) =>
+            definitions?.includes(definition) && reply.body?.updated?.includes(definition.customKey),
+        )
+        .map(({ startedAt }) => startedAt),
       ...definition.tags.flatMap((tag) => openingsOf(evidence, tag, send)),
       ...definition.tags.flatMap((tag) => keptRoom.get(tag) ?? []),
       ...flowOpeningsOf(evidence, send),
